@@ -1,0 +1,46 @@
+package dev.averti.schema;
+
+import dev.averti.map.MappedTable;
+import dev.averti.map.ShardMap;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The schema under one map. Answers are read when first needed, and again once they are older than
+ * {@link #FRESH_NANOS}; while one stays equal, the same object is returned.
+ */
+public interface Catalog {
+  long FRESH_NANOS = 1_000_000_000L;
+
+  ShardMap map();
+
+  /** A table's or database's name in the form in which the servers compare it. */
+  String comparable(String name) throws SQLException;
+
+  /** The map's entry for a table of the logical database, or null for a home table. */
+  @Nullable MappedTable mapped(String table) throws SQLException;
+
+  /**
+   * A table or view, or null if there is none, which is never remembered. Any reachable shard
+   * answers for a mapped table, and home for all else.
+   */
+  @Nullable Definition definition(String database, String table) throws SQLException;
+
+  /**
+   * The body of the stored procedures and functions of this name on home: null if there are none,
+   * and empty if the user may not see it.
+   */
+  @Nullable String routine(String database, String name) throws SQLException;
+
+  /** The key of a sharded table; refuses a column that is missing or cannot be placed safely. */
+  ShardKey key(MappedTable.Sharded table, Definition definition) throws SQLException;
+
+  /** Refuses a table that has a constraint which its shards cannot enforce. */
+  void checkConstraints(Definition definition) throws SQLException;
+
+  /** Drops what is remembered, after a change of schema or a sign of one. */
+  void forget();
+
+  /** A number that changes with each {@link #forget()}. Cheap enough for every statement. */
+  int generation();
+}

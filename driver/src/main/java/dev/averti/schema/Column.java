@@ -1,0 +1,33 @@
+package dev.averti.schema;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column as its server describes it.
+ *
+ * @param type the bare type in lower case, such as {@code bigint} or {@code varchar}
+ * @param size the most characters or bytes of a string, or a time's fractional digits
+ * @param collation null unless the column holds text; ENUM and SET columns do
+ * @param constantDefault the default's text if that is a constant other than NULL
+ * @param computedDefault whether the default is an expression, such as CURRENT_TIMESTAMP
+ */
+public record Column(
+    String name,
+    String type,
+    long size,
+    boolean unsigned,
+    @Nullable String collation,
+    boolean nullable,
+    @Nullable String constantDefault,
+    boolean computedDefault,
+    boolean autoIncrement,
+    boolean generated,
+    boolean visible) {
+
+  public boolean isInteger() {
+    return switch (type) {
+      case "tinyint", "smallint", "mediumint", "int", "bigint" -> true;
+      default -> false;
+    };
+  }
+}

@@ -1,0 +1,48 @@
+package dev.averti.schema;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table or view as its server describes it.
+ *
+ * @param view a view's query as the server prints it; empty if the user may not see it
+ * @param triggers the bodies of the triggers that the user may see
+ */
+public record Definition(
+    String name,
+    List<Column> columns,
+    List<UniqueKey> uniqueKeys,
+    List<ForeignKey> foreignKeys,
+    List<String> triggers,
+    @Nullable String view) {
+
+  /**
+   * A primary or unique key.
+   *
+   * @param columns those that it covers whole; a prefix or an expression is not listed
+   * @param parts how many parts it has, prefixes and expressions included
+   */
+  public record UniqueKey(String name, List<String> columns, int parts) {}
+
+  /** A foreign key of this table; {@code parentDatabase} is null for its own database. */
+  public record ForeignKey(
+      String name,
+      List<String> columns,
+      @Nullable String parentDatabase,
+      String parent,
+      List<String> parentColumns) {}
+
+  public @Nullable Column column(String name) {
+    for (Column column : columns) {
+      if (column.name().equalsIgnoreCase(name)) {
+        return column;
+      }
+    }
+    return null;
+  }
+
+  public @Nullable Column autoIncrement() {
+    return columns.stream().filter(Column::autoIncrement).findFirst().orElse(null);
+  }
+}

@@ -1,0 +1,37 @@
+package dev.averti.schema;
+
+import java.sql.SQLException;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says which shard holds the rows of one table that have a given key.
+ *
+ * <p>A value is what the server will read: a {@link Long} or {@link java.math.BigDecimal} for an
+ * exact number, a {@link Double} for an approximate one, a {@link String} for text (dates come as
+ * text), a {@code byte[]} for a binary string, or null for NULL. Any other object is unknown.
+ */
+public interface ShardKey {
+  /** The answer when no shard can be proved. */
+  int UNKNOWN = -1;
+
+  /** Tables of one scheme keep equal keys on the same shard. */
+  String scheme();
+
+  Column column();
+
+  /** The shards that can hold rows: the scheme's owners, and home if the key may be NULL. */
+  BitSet shards();
+
+  /** The shard of every row for which {@code key <=> value} holds, or {@link #UNKNOWN}. */
+  int shardMatching(@Nullable Object value) throws SQLException;
+
+  /**
+   * The shard of a row whose key is assigned this value, or {@link #UNKNOWN}. Where a lenient
+   * server would round, clamp, pad, cut or default the value, it is the shard of what it stores.
+   */
+  int shardStoring(@Nullable Object value) throws SQLException;
+
+  /** A SQL condition, never NULL, that holds where {@code column}'s key belongs on the shard. */
+  String ownedBy(int shard, String column);
+}

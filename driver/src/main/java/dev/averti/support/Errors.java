@@ -1,0 +1,49 @@
+package dev.averti.support;
+
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLTransactionRollbackException;
+import java.sql.SQLTransientConnectionException;
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of error that Averti raises itself. No message may hold a password or bound value. */
+public final class Errors {
+  private Errors() {}
+
+  /** SQL that cannot be run rightly, or is past a limit. Pools would evict on 0A000. */
+  public static SQLFeatureNotSupportedException refused(String message) {
+    return new SQLFeatureNotSupportedException(message, "42000", 1235);
+  }
+
+  /** The transaction was rolled back, and is safe to run again. */
+  public static SQLException rolledBack(String message, @Nullable Throwable cause) {
+    return new SQLTransactionRollbackException(message, "40001", 1213, cause);
+  }
+
+  /** A server could not be reached, and nothing was sent to it. */
+  public static SQLException unreachable(String message, @Nullable Throwable cause) {
+    return new SQLTransientConnectionException(message, "08001", cause);
+  }
+
+  /** The reply was lost, so the change may or may not have been made. */
+  public static SQLException outcomeUnknown(String message, Throwable cause) {
+    return new SQLNonTransientConnectionException(message, "08007", cause);
+  }
+
+  /** A wrong URL, map or grant: trying again cannot help. */
+  public static SQLException misconfigured(String message, @Nullable Throwable cause) {
+    return new SQLNonTransientConnectionException(message, "08004", cause);
+  }
+
+  /** A wrong use of the JDBC API, with the state that Connector/J gives one. */
+  public static SQLException misuse(String message) {
+    return new SQLException(message, "S1009");
+  }
+
+  /** Whether the connection that raised this can no longer be used. */
+  public static boolean isConnectionLoss(SQLException e) {
+    String state = e.getSQLState();
+    return state != null && state.startsWith("08");
+  }
+}
