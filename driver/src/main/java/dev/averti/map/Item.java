@@ -1,0 +1,119 @@
+package dev.averti.map;
+
+import dev.averti.support.Names;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.nodes.Tag;
+
+/**
+ * A value in a map's text, read as the type that the reader expects. Scalars stay text, so that
+ * {@code no} and {@code 007} are names like any other.
+ *
+ * @param path where it is, as messages show it
+ */
+record Item(String path, int line, Node node) {
+  private static final Pattern PLAIN_NAME = Pattern.compile("[\\p{L}\\p{N}_$.<-]{0,64}");
+
+  /** A user's word for a message. What is more than a name may be a misplaced password. */
+  static String show(String word) {
+    return PLAIN_NAME.matcher(word).matches() ? "'" + word + "'" : "'...'";
+  }
+
+  static int lineOf(Node node) {
+    return node.getStartMark().map(Mark::getLine).orElse(0) + 1;
+  }
+
+  InvalidMapException invalid(String cause) {
+    return new InvalidMapException(line, path.isEmpty() ? cause : path + ": " + cause);
+  }
+
+  boolean isList() {
+    return node instanceof SequenceNode;
+  }
+
+  private boolean isBlank() {
+    return node instanceof ScalarNode scalar
+        && (scalar.getValue().isEmpty() || node.getTag().equals(Tag.NULL));
+  }
+
+  String text() throws InvalidMapException {
+    if (node instanceof ScalarNode scalar && !isBlank()) {
+      return scalar.getValue();
+    }
+    throw invalid(isBlank() ? "the value is missing." : "expected a single value.");
+  }
+
+  long number(long least, long most) throws InvalidMapException {
+    String text = text();
+    if (text.matches("[0-9]{1,18}")) {
+      long number = Long.parseLong(text);
+      if (number >= least && number <= most) {
+        return number;
+      }
+    }
+    throw invalid("expected a whole number from " + least + " to " + most + ".");
+  }
+
+  boolean flag() throws InvalidMapException {
+    return switch (Names.fold(text())) {
+      case "true" -> true;
+      case "false" -> false;
+      default -> throw invalid("expected true or false.");
+    };
+  }
+
+  /** The value, which must be one of the names; {@code kind} says what they name. */
+  String oneOf(String kind, Collection<String> names) throws InvalidMapException {
+    return known(kind, text(), names);
+  }
+
+  String known(String kind, String name, Collection<String> names) throws InvalidMapException {
+    if (names.contains(name)) {
+      return name;
+    }
+    throw invalid("unknown " + kind + " " + show(name) + "." + Names.suggestion(name, names));
+  }
+
+  /** A list's elements; a single value is a list of one. */
+  List<Item> elements() {
+    if (node instanceof SequenceNode list) {
+      return list.getValue().stream().map(each -> new Item(path, lineOf(each), each)).toList();
+    }
+    return isBlank() ? List.of() : List.of(this);
+  }
+
+  /** A mapping's entries in their order; {@code example} shows one in a message. */
+  Map<String, Item> entries(String example) throws InvalidMapException {
+    Map<String, Item> entries = new LinkedHashMap<>();
+    if (isBlank()) {
+      return entries;
+    }
+    if (!(node instanceof MappingNode mapping)) {
+      throw invalid("expected names with values, such as " + example + ".");
+    }
+    for (NodeTuple tuple : mapping.getValue()) {
+      Item key = new Item(path, lineOf(tuple.getKeyNode()), tuple.getKeyNode());
+      if (!(key.node instanceof ScalarNode scalar) || scalar.getValue().isEmpty()) {
+        throw key.invalid("expected a name, as in " + example + ".");
+      }
+      String name = scalar.getValue();
+      String step = PLAIN_NAME.matcher(name).matches() ? name : show(name);
+      Item value =
+          new Item(path.isEmpty() ? step : path + "." + step, key.line, tuple.getValueNode());
+      Item first = entries.put(name, value);
+      if (first != null) {
+        throw key.invalid(show(name) + " is already given on line " + first.line + ". Remove one.");
+      }
+    }
+    return entries;
+  }
+}

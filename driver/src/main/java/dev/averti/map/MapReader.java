@@ -1,0 +1,243 @@
+package dev.averti.map;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a map from YAML or JSON, and checks all that can be checked without a server. */
+public final class MapReader {
+  private static final String DEFAULT_SCHEME = "default";
+
+  private static final int DEFAULT_PARTITIONS = 1024;
+  private static final int MOST_PARTITIONS = 16_384;
+  private static final int MOST_WEIGHT = 10_000;
+  private static final int MOST_SHARDS_OR_SCHEMES = 1024;
+
+  /** Shards are named in hints and on the command line, so their names need no quoting. */
+  private static final Pattern NAME = Pattern.compile("\\w[\\w.-]{0,63}");
+
+  private final Map<String, Shard> shards = new LinkedHashMap<>();
+  private final Map<String, Scheme> schemes = new LinkedHashMap<>();
+  private final Map<String, MappedTable> tables = new LinkedHashMap<>();
+
+  private MapReader() {}
+
+  public static ShardMap read(byte[] bytes) throws InvalidMapException {
+    return read(Yaml.decode(bytes));
+  }
+
+  /** A scheme whose text gives no owners is left without them. */
+  public static ShardMap read(String text) throws InvalidMapException {
+    return new MapReader().map(Yaml.parse(text));
+  }
+
+  private ShardMap map(Item root) throws InvalidMapException {
+    String example = "shards: {s0: {url: \"jdbc:mysql://db0:3306/shop\"}}";
+    Item format = root.entries(example).get("format");
+    if (format != null && format.number(1, Integer.MAX_VALUE) > MapWriter.FORMAT) {
+      throw format.invalid("a later version of Averti wrote this map. Upgrade to read it.");
+    }
+    Map<String, Item> fields =
+        fields(
+            root,
+            example,
+            List.of("shards", "home", "schemes", "tables", "format", "epoch"),
+            List.of());
+    readShards(fields.get("shards"));
+    if (shards.isEmpty()) {
+      throw fields
+          .getOrDefault("shards", root)
+          .invalid("a map needs at least one shard, as in " + example + ".");
+    }
+    for (var entry : named(fields.get("schemes"), "default: {type: hash}").entrySet()) {
+      schemes.put(entry.getKey(), scheme(entry.getKey(), entry.getValue()));
+    }
+    for (var entry : entries(fields.get("tables"), "orders: {key: customer_id}").entrySet()) {
+      tables.put(entry.getKey(), table(entry.getKey(), entry.getValue()));
+    }
+    List<Shard> ordered = List.copyOf(shards.values());
+    Item home = fields.get("home");
+    return new ShardMap(
+        number(fields.get("epoch"), 0, Long.MAX_VALUE, 0),
+        ordered,
+        home == null ? ordered.get(0) : shard(home.text(), home),
+        schemes,
+        tables);
+  }
+
+  private void readShards(@Nullable Item all) throws InvalidMapException {
+    String example = "{url: \"jdbc:mysql://db0:3306/shop\"}";
+    Map<ShardUrl, String> taken = new HashMap<>();
+    for (var entry : named(all, "s0: " + example).entrySet()) {
+      String name = entry.getKey();
+      Map<String, Item> fields =
+          fields(entry.getValue(), example, List.of("url", "weight"), List.of("replicas", "region"));
+      Item url = fields.get("url");
+      if (url == null) {
+        throw entry.getValue().invalid("a shard needs a url, as in " + example + ".");
+      }
+      ShardUrl address = ShardUrl.read(url);
+      String other = taken.put(address, name);
+      if (other != null) {
+        throw url.invalid("shard '" + other + "' has the same server and database. Give each its own.");
+      }
+      int weight = (int) number(fields.get("weight"), 1, MOST_WEIGHT, 1);
+      shards.put(name, new Shard(shards.size(), name, url.text(), address.database(), weight));
+    }
+  }
+
+  private Scheme scheme(String name, Item item) throws InvalidMapException {
+    Map<String, Item> fields =
+        fields(
+            item,
+            "{type: hash}",
+            List.of("type", "partitions", "owners"),
+            List.of("ring", "pins", "ranges", "values", "default"));
+    Item type = fields.get("type");
+    if (type != null) {
+      if (List.of("modulo", "range", "list").contains(type.text())) {
+        throw unsupported(type, "type '" + type.text() + "'", "Use type 'hash'.");
+      }
+      type.oneOf("type", List.of("hash"));
+    }
+    int partitions = (int) number(fields.get("partitions"), 1, MOST_PARTITIONS, DEFAULT_PARTITIONS);
+    Item owners = fields.get("owners");
+    return new Scheme(name, partitions, owners == null ? new int[0] : owners(owners, partitions));
+  }
+
+  private int[] owners(Item item, int partitions) throws InvalidMapException {
+    int[] owners = new int[partitions];
+    BitSet free = new BitSet();
+    free.set(0, partitions);
+    for (var entry : item.entries("s0: \"0-1023/2\"").entrySet()) {
+      Item list = entry.getValue();
+      Shard shard = shard(entry.getKey(), list);
+      for (int partition : Partitions.read(list, partitions).stream().toArray()) {
+        if (!free.get(partition)) {
+          String other = List.copyOf(shards.keySet()).get(owners[partition]);
+          throw list.invalid(
+              "partition " + partition + " is also given to " + other + ". Give it to one shard.");
+        }
+        free.clear(partition);
+        owners[partition] = shard.index();
+      }
+    }
+    if (!free.isEmpty()) {
+      throw item.invalid(
+          "no shard owns partition %s (%s of %s have no owner). Give each to one shard."
+              .formatted(free.nextSetBit(0), free.cardinality(), partitions));
+    }
+    return owners;
+  }
+
+  private MappedTable table(String name, Item item) throws InvalidMapException {
+    String example = "{key: customer_id} or {reference: true}";
+    Map<String, Item> fields =
+        fields(
+            item,
+            example,
+            List.of("key", "scheme", "reference", "unenforced"),
+            List.of("shard", "parent", "via", "spread", "indexes", "ids"));
+    checkIdentifier(name, item);
+    if (name.contains(".")) {
+      throw item.invalid("give the table's name without its database.");
+    }
+    Item reference = fields.get("reference");
+    if (reference != null && reference.flag()) {
+      if (fields.size() > 1) {
+        throw item.invalid("a reference table is copied whole. Remove its other settings.");
+      }
+      return new MappedTable.Reference(name);
+    }
+    Item key = fields.get("key");
+    if (key == null) {
+      throw item.invalid("expected " + example + ". Leave the table out to keep it on home.");
+    }
+    if (key.isList()) {
+      throw unsupported(key, "a composite key", "Name one column, without brackets.");
+    }
+    checkIdentifier(key.text(), key);
+    Set<String> unenforced = new HashSet<>();
+    Item constraints = fields.get("unenforced");
+    for (Item constraint : constraints == null ? List.<Item>of() : constraints.elements()) {
+      checkIdentifier(constraint.text(), constraint);
+      unenforced.add(constraint.text());
+    }
+    return new MappedTable.Sharded(
+        name, schemeName(fields.get("scheme")), key.text(), Set.copyOf(unenforced));
+  }
+
+  /** The default scheme exists once a table uses it. */
+  private String schemeName(@Nullable Item item) throws InvalidMapException {
+    List<String> names = new ArrayList<>(schemes.keySet());
+    names.add(DEFAULT_SCHEME);
+    String name = item == null ? DEFAULT_SCHEME : item.oneOf("scheme", names);
+    schemes.putIfAbsent(name, new Scheme(name, DEFAULT_PARTITIONS, new int[0]));
+    return name;
+  }
+
+  private Shard shard(String name, Item where) throws InvalidMapException {
+    return Objects.requireNonNull(shards.get(where.known("shard", name, shards.keySet())));
+  }
+
+  /** A name that no server could have would silently match nothing. */
+  private static void checkIdentifier(String name, Item where) throws InvalidMapException {
+    if (!name.matches("(?![\\p{Z}`])[^\\p{C}]{1,64}(?<![\\p{Z}`])")) {
+      throw where.invalid(
+          "a name has 1 to 64 visible characters, with no space or backtick at either end.");
+    }
+  }
+
+  private static Map<String, Item> fields(
+      Item item, String example, List<String> known, List<String> unsupported)
+      throws InvalidMapException {
+    Map<String, Item> fields = item.entries(example);
+    for (var field : fields.entrySet()) {
+      String name = field.getKey();
+      if (unsupported.contains(name)) {
+        throw unsupported(field.getValue(), "'" + name + "'", "Remove it.");
+      }
+      if (name.equals("user") || name.equals("password")) {
+        throw field.getValue().invalid(ShardUrl.NO_CREDENTIALS);
+      }
+      field.getValue().known("setting", name, known);
+    }
+    return fields;
+  }
+
+  private static Map<String, Item> named(@Nullable Item item, String example)
+      throws InvalidMapException {
+    Map<String, Item> entries = entries(item, example);
+    if (item != null && entries.size() > MOST_SHARDS_OR_SCHEMES) {
+      throw item.invalid("a map may have at most " + MOST_SHARDS_OR_SCHEMES + ".");
+    }
+    for (var entry : entries.entrySet()) {
+      if (!NAME.matcher(entry.getKey()).matches()) {
+        throw entry.getValue().invalid("use a name of up to 64 letters, digits, '_', '.' and '-'.");
+      }
+    }
+    return entries;
+  }
+
+  private static Map<String, Item> entries(@Nullable Item item, String example)
+      throws InvalidMapException {
+    return item == null ? Map.of() : item.entries(example);
+  }
+
+  private static long number(@Nullable Item item, long least, long most, long absent)
+      throws InvalidMapException {
+    return item == null ? absent : item.number(least, most);
+  }
+
+  private static InvalidMapException unsupported(Item item, String feature, String remedy) {
+    return item.invalid(feature + " is not supported in this version of Averti. " + remedy);
+  }
+}

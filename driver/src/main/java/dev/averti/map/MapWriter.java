@@ -1,0 +1,77 @@
+package dev.averti.map;
+
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Writes a map as YAML with its defaults spelt out, so that a changed default cannot alter it. */
+public final class MapWriter {
+  /** Rises only when an older release would misread a map. Every release reads all before it. */
+  static final int FORMAT = 1;
+
+  /** Other YAML tools would take the excluded words for something other than text. */
+  private static final Pattern PLAIN =
+      Pattern.compile("(?i)(?!(null|true|false|yes|no|on|off|y|n)$)[a-z_][a-z0-9_-]*");
+
+  private MapWriter() {}
+
+  /** The form in which a map is kept: with its format and epoch. */
+  public static String stored(ShardMap map) {
+    return "format: " + FORMAT + "\nepoch: " + map.epoch() + "\n" + editable(map);
+  }
+
+  /** The form for people to edit and apply again. */
+  public static String editable(ShardMap map) {
+    StringBuilder out = new StringBuilder("shards:\n");
+    for (Shard shard : map.shards()) {
+      out.append(
+          "  %s: {url: %s, weight: %s}\n"
+              .formatted(scalar(shard.name()), scalar(shard.url()), shard.weight()));
+    }
+    out.append("home: ").append(scalar(map.home().name())).append('\n');
+    if (!map.schemes().isEmpty()) {
+      out.append("schemes:\n");
+      map.schemes().values().forEach(scheme -> write(scheme, map.shards(), out));
+    }
+    if (!map.tables().isEmpty()) {
+      out.append("tables:\n");
+      for (MappedTable table : map.tables()) {
+        out.append("  %s: {%s}\n".formatted(scalar(table.name()), settings(table)));
+      }
+    }
+    return out.toString();
+  }
+
+  private static void write(Scheme scheme, List<Shard> shards, StringBuilder out) {
+    out.append("  ").append(scalar(scheme.name())).append(":\n");
+    out.append("    type: hash\n");
+    out.append("    partitions: ").append(scheme.partitions()).append('\n');
+    if (scheme.hasOwners()) {
+      out.append("    owners:\n");
+      for (int shard : scheme.shards().stream().toArray()) {
+        String owned = Partitions.write(scheme.partitionsOf(shard), scheme.partitions());
+        out.append("      %s: %s\n".formatted(scalar(shards.get(shard).name()), scalar(owned)));
+      }
+    }
+  }
+
+  private static String settings(MappedTable table) {
+    if (!(table instanceof MappedTable.Sharded sharded)) {
+      return "reference: true";
+    }
+    String placement = "key: " + scalar(sharded.key()) + ", scheme: " + scalar(sharded.scheme());
+    return sharded.unenforced().isEmpty()
+        ? placement
+        : sharded.unenforced().stream()
+            .sorted()
+            .map(MapWriter::scalar)
+            .collect(Collectors.joining(", ", placement + ", unenforced: [", "]"));
+  }
+
+  /** The reader lets no control character through, so these two escapes are enough. */
+  private static String scalar(String text) {
+    return PLAIN.matcher(text).matches()
+        ? text
+        : '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+  }
+}

@@ -1,0 +1,150 @@
+package dev.averti.map;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which shard holds what. Immutable. As read from a user's text it may lack owners; only a
+ * {@linkplain #isComplete() complete} map can place keys.
+ */
+public final class ShardMap {
+  private final long epoch;
+  private final List<Shard> shards;
+  private final Shard home;
+  private final Map<String, Scheme> schemes;
+  private final Map<String, MappedTable> tables;
+
+  ShardMap(
+      long epoch,
+      List<Shard> shards,
+      Shard home,
+      Map<String, Scheme> schemes,
+      Map<String, MappedTable> tables) {
+    this.epoch = epoch;
+    this.shards = List.copyOf(shards);
+    this.home = home;
+    this.schemes = Collections.unmodifiableMap(new LinkedHashMap<>(schemes));
+    this.tables = Collections.unmodifiableMap(new LinkedHashMap<>(tables));
+  }
+
+  /** Rises with each adopted change; 0 for a map that is not in force. */
+  public long epoch() {
+    return epoch;
+  }
+
+  public List<Shard> shards() {
+    return shards;
+  }
+
+  /** The shard of every table that is not listed, and of every row whose key is NULL. */
+  public Shard home() {
+    return home;
+  }
+
+  public @Nullable Shard shard(String name) {
+    return shards.stream().filter(shard -> shard.name().equals(name)).findFirst().orElse(null);
+  }
+
+  /** The name of the logical database. */
+  public String database() {
+    return home.database();
+  }
+
+  public Collection<MappedTable> tables() {
+    return tables.values();
+  }
+
+  /** The table that is listed with exactly this spelling. */
+  public @Nullable MappedTable table(String name) {
+    return tables.get(name);
+  }
+
+  public Map<String, Scheme> schemes() {
+    return schemes;
+  }
+
+  public Scheme scheme(MappedTable.Sharded table) {
+    return Objects.requireNonNull(schemes.get(table.scheme()), table.scheme());
+  }
+
+  public boolean isComplete() {
+    return schemes.values().stream().allMatch(Scheme::hasOwners);
+  }
+
+  public ShardMap withEpoch(long epoch) {
+    return new ShardMap(epoch, shards, home, schemes, tables);
+  }
+
+  /**
+   * Gives each scheme without owners those that it has in the active map. It stays without if one
+   * of them is gone, or if it has several and the number of partitions changed.
+   */
+  public ShardMap withOwnersKeptFrom(ShardMap active) {
+    return fillOwners(scheme -> keepOwners(scheme, active));
+  }
+
+  /** Gives all partitions of the named scheme to one shard, if it has no owners. */
+  public ShardMap withSoleOwner(String scheme, Shard owner) {
+    return fillOwners(each -> each.name().equals(scheme) ? each.ownedBy(owner) : each);
+  }
+
+  /** Completes the map: each scheme without owners is dealt to the shards in turn, by weight. */
+  public ShardMap withOwnersDealt() {
+    return fillOwners(scheme -> scheme.dealtTo(shards));
+  }
+
+  private ShardMap fillOwners(UnaryOperator<Scheme> fill) {
+    Map<String, Scheme> filled = new LinkedHashMap<>(schemes);
+    filled.replaceAll((name, scheme) -> scheme.hasOwners() ? scheme : fill.apply(scheme));
+    return new ShardMap(epoch, shards, home, filled, tables);
+  }
+
+  private Scheme keepOwners(Scheme scheme, ShardMap active) {
+    Scheme old = active.schemes.get(scheme.name());
+    if (old == null || !old.hasOwners()) {
+      return scheme;
+    }
+    if (old.partitions() != scheme.partitions() && old.shards().cardinality() > 1) {
+      return scheme;
+    }
+    int[] owners = new int[scheme.partitions()];
+    for (int partition = 0; partition < owners.length; partition++) {
+      Shard owner = shard(active.ownerName(old, partition % old.partitions()));
+      if (owner == null) {
+        return scheme;
+      }
+      owners[partition] = owner.index();
+    }
+    return new Scheme(scheme.name(), owners.length, owners);
+  }
+
+  String ownerName(Scheme scheme, int partition) {
+    return shards.get(scheme.owner(partition)).name();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ShardMap that
+        && epoch == that.epoch
+        && shards.equals(that.shards)
+        && home.equals(that.home)
+        && schemes.equals(that.schemes)
+        && tables.equals(that.tables);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(epoch, shards, home, schemes, tables);
+  }
+
+  @Override
+  public String toString() {
+    return MapWriter.stored(this);
+  }
+}
