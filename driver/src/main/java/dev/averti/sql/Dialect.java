@@ -1,0 +1,37 @@
+package dev.averti.sql;
+
+import java.util.List;
+
+/**
+ * What decides how a server reads SQL text.
+ *
+ * @param version as in a versioned comment: 80402 for 8.4.2
+ */
+public record Dialect(
+    boolean mariaDb,
+    int version,
+    boolean ansiQuotes,
+    boolean backslashEscapes,
+    boolean pipesAsConcat,
+    boolean highNot) {
+
+  public static Dialect of(boolean mariaDb, int version, String sqlMode) {
+    List<String> modes = List.of(sqlMode.split(",", -1));
+    return new Dialect(
+        mariaDb,
+        version,
+        modes.contains("ANSI_QUOTES"),
+        !modes.contains("NO_BACKSLASH_ESCAPES"),
+        modes.contains("PIPES_AS_CONCAT"),
+        modes.contains("HIGH_NOT_PRECEDENCE"));
+  }
+
+  /** Whether the server runs the body of a comment that asks for this version. */
+  boolean runs(int wanted, boolean forMariaDb) {
+    if (forMariaDb) {
+      return mariaDb && wanted <= version;
+    }
+    // MariaDB skips what was written for the MySQL versions that it does not follow.
+    return wanted <= version && !(mariaDb && wanted >= 50700 && wanted <= 99999);
+  }
+}

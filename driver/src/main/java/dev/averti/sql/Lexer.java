@@ -1,0 +1,261 @@
+package dev.averti.sql;
+
+import dev.averti.sql.Token.Kind;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Cuts text into tokens as the server does. It accepts anything: what the server would reject, such
+ * as an unclosed string, becomes a symbol that no grammar rule takes.
+ */
+final class Lexer {
+  private static final List<String> LONG_SYMBOLS =
+      List.of("<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", ":=", "->");
+
+  private final String text;
+  private final Dialect dialect;
+  private final boolean slots;
+  private final List<Token> tokens = new ArrayList<>();
+  private int at;
+  private int parameters;
+  private boolean inVersionedComment;
+  private boolean sawVersionMark;
+  private boolean afterBy;
+
+  private Lexer(String text, Dialect dialect, boolean slots) {
+    this.text = text;
+    this.dialect = dialect;
+    this.slots = slots;
+  }
+
+  /** The tokens, ending with {@link Kind#END}. With {@code slots}, literals that may vary get one. */
+  static List<Token> lex(String text, Dialect dialect, boolean slots) {
+    return new Lexer(text, dialect, slots).run();
+  }
+
+  private List<Token> run() {
+    Kind kind;
+    do {
+      int lead = at;
+      sawVersionMark = false;
+      skipSpaceAndComments();
+      int start = at;
+      kind = at == text.length() ? Kind.END : next();
+      // Half of a versioned comment's marks would not parse in a spliced statement.
+      lead = sawVersionMark ? -1 : lead;
+      Token token = new Token(kind, text, lead, start, at, slot(kind), dialect.backslashEscapes());
+      afterBy |= token.is("BY");
+      tokens.add(token);
+    } while (kind != Kind.END);
+    return tokens;
+  }
+
+  /** A literal that may be a column's position or alias is part of the statement's shape. */
+  private int slot(Kind kind) {
+    if (kind == Kind.PARAMETER) {
+      return parameters++;
+    }
+    if (!slots || tokens.isEmpty()) {
+      return Token.FIXED;
+    }
+    Token before = tokens.get(tokens.size() - 1);
+    boolean varies =
+        switch (kind) {
+          case BYTES -> true;
+          case NUMBER -> !(afterBy && (before.is("BY") || before.is(",") || before.is("(")));
+          case STRING ->
+              before.kind() == Kind.SYMBOL
+                  ? !before.is(")") && !before.is("}")
+                  : Keywords.BEFORE_VALUE.contains(before.word());
+          default -> false;
+        };
+    return varies ? tokens.size() : Token.FIXED;
+  }
+
+  private void skipSpaceAndComments() {
+    while (at < text.length()) {
+      char c = text.charAt(at);
+      if (c == ' ' || (c >= '\t' && c <= '\r')) {
+        at++;
+      } else if (c == '#' || (c == '-' && peek(1) == '-' && peek(2) <= ' ')) {
+        int end = text.indexOf('\n', at);
+        at = end < 0 ? text.length() : end;
+      } else if (c == '*' && peek(1) == '/' && inVersionedComment) {
+        inVersionedComment = false;
+        sawVersionMark = true;
+        at += 2;
+      } else if (c != '/' || peek(1) != '*' || !skipBlockComment()) {
+        return;
+      }
+    }
+  }
+
+  private boolean skipBlockComment() {
+    boolean forMariaDb = peek(2) == 'M' && peek(3) == '!';
+    boolean versioned = peek(2) == '!' || (forMariaDb && dialect.mariaDb());
+    if (versioned) {
+      int body = at + (forMariaDb ? 4 : 3);
+      int digits = 0;
+      while (digits < 6 && isDigit(charAt(body + digits))) {
+        digits++;
+      }
+      digits = digits < 5 ? 0 : digits;
+      int wanted = digits == 0 ? 0 : Integer.parseInt(text, body, body + digits, 10);
+      if (dialect.runs(wanted, forMariaDb)) {
+        inVersionedComment = true;
+        sawVersionMark = true;
+        at = body + digits;
+        return true;
+      }
+    }
+    int end = text.indexOf("*/", at + 2);
+    if (end >= 0 && versioned) {
+      String body = text.substring(at + 2, end);
+      // The server lets one comment nest in such a comment, and Connector/J binds marks in it.
+      end = body.contains("/*") || body.contains("?") ? -1 : end;
+    }
+    at = end < 0 ? at : end + 2;
+    return end >= 0;
+  }
+
+  private Kind next() {
+    char c = text.charAt(at);
+    if (c == '\'' || (c == '"' && !dialect.ansiQuotes())) {
+      return quoted(Kind.STRING, dialect.backslashEscapes());
+    }
+    if (c == '`' || c == '"') {
+      return quoted(Kind.QUOTED_NAME, false);
+    }
+    if (c == '@') {
+      return variable();
+    }
+    if (c == '?') {
+      at++;
+      return Kind.PARAMETER;
+    }
+    if (bytes()) {
+      return Kind.BYTES;
+    }
+    if ((isDigit(c) || (c == '.' && isDigit(peek(1)))) && !continuesName() && number()) {
+      return Kind.NUMBER;
+    }
+    if (isNamePart(c)) {
+      skipName();
+      return Kind.WORD;
+    }
+    if (c == '/' && peek(1) == '*') {
+      at = text.length();
+      return Kind.SYMBOL;
+    }
+    int length = 1;
+    for (int i = 0; length == 1 && "<>=&|".indexOf(peek(1)) >= 0 && i < LONG_SYMBOLS.size(); i++) {
+      length = text.startsWith(LONG_SYMBOLS.get(i), at) ? LONG_SYMBOLS.get(i).length() : 1;
+    }
+    at += length;
+    return Kind.SYMBOL;
+  }
+
+  private Kind quoted(Kind kind, boolean escapes) {
+    char quote = text.charAt(at++);
+    while (at < text.length()) {
+      char c = text.charAt(at++);
+      if ((c == '\\' && escapes) || (c == quote && peek(0) == quote)) {
+        at++;
+      } else if (c == quote) {
+        return kind;
+      }
+    }
+    at = text.length();
+    return Kind.SYMBOL;
+  }
+
+  private Kind variable() {
+    Kind kind = peek(1) == '@' ? Kind.SYSTEM_VARIABLE : Kind.USER_VARIABLE;
+    at += kind == Kind.SYSTEM_VARIABLE ? 2 : 1;
+    char c = peek(0);
+    if (c == '`' || c == '\'' || c == '"') {
+      return quoted(kind, c != '`' && dialect.backslashEscapes());
+    }
+    while (isNamePart(peek(0)) || peek(0) == '.') {
+      at++;
+    }
+    return kind;
+  }
+
+  /** Takes x'1F', b'01', 0x1F or 0b01. */
+  private boolean bytes() {
+    boolean quoted = peek(1) == '\'';
+    char base = quoted ? Character.toLowerCase(peek(0)) : peek(0) == '0' ? peek(1) : ' ';
+    if ((base != 'x' && base != 'b') || continuesName()) {
+      return false;
+    }
+    int end = at + 2;
+    while (charAt(end) < 128 && Character.digit(charAt(end), base == 'x' ? 16 : 2) >= 0) {
+      end++;
+    }
+    if (quoted ? charAt(end) != '\'' : end == at + 2 || isNamePart(charAt(end))) {
+      return false;
+    }
+    at = quoted ? end + 1 : end;
+    return true;
+  }
+
+  /** In {@code t.1e2}, neither the dot nor what follows it is a number. */
+  private boolean continuesName() {
+    if (tokens.isEmpty()) {
+      return false;
+    }
+    Token before = tokens.get(tokens.size() - 1);
+    return before.end() == at && (peek(0) == '.' ? before.kind() == Kind.WORD : before.is("."));
+  }
+
+  /** Takes a number, unless the digits begin a name. */
+  private boolean number() {
+    int end = skipDigits(at);
+    boolean plain = charAt(end) != '.';
+    end = plain ? end : skipDigits(end + 1);
+    if (charAt(end) == 'e' || charAt(end) == 'E') {
+      int exponent = end + (charAt(end + 1) == '+' || charAt(end + 1) == '-' ? 2 : 1);
+      if (isDigit(charAt(exponent))) {
+        end = skipDigits(exponent);
+        plain = false;
+      }
+    }
+    if (plain && isNamePart(charAt(end))) {
+      return false;
+    }
+    at = end;
+    return true;
+  }
+
+  private int skipDigits(int from) {
+    int end = from;
+    while (isDigit(charAt(end))) {
+      end++;
+    }
+    return end;
+  }
+
+  private void skipName() {
+    while (isNamePart(peek(0))) {
+      at++;
+    }
+  }
+
+  private char peek(int ahead) {
+    return charAt(at + ahead);
+  }
+
+  private char charAt(int index) {
+    return index < text.length() ? text.charAt(index) : '\0';
+  }
+
+  private static boolean isDigit(char c) {
+    return c >= '0' && c <= '9';
+  }
+
+  private static boolean isNamePart(char c) {
+    int letter = c | 0x20;
+    return (letter >= 'a' && letter <= 'z') || isDigit(c) || c == '_' || c == '$' || c >= 0x80;
+  }
+}

@@ -1,0 +1,118 @@
+package dev.averti.sql;
+
+import dev.averti.sql.Token.Kind;
+import java.util.ArrayList;
+import java.util.List;
+
+/** SQL text and its tokens, the last of which is {@link Kind#END}. */
+public record Sql(String text, Dialect dialect, List<Token> tokens) {
+
+  /** Reads a statement to be run. */
+  public static Sql of(String text, Dialect dialect) {
+    return new Sql(text, dialect, Lexer.lex(text, dialect, true));
+  }
+
+  /** Reads text whose literals never vary, such as a view's query or a routine's body. */
+  public static Sql fixed(String text, Dialect dialect) {
+    return new Sql(text, dialect, Lexer.lex(text, dialect, false));
+  }
+
+  /** The text without its varying literals. Statements of one shape share one plan. */
+  public String shape() {
+    if (text.indexOf('\0') >= 0) {
+      return "\0" + text;
+    }
+    StringBuilder shape = new StringBuilder(text.length());
+    int copied = 0;
+    for (Token token : tokens) {
+      if (token.slot() != Token.FIXED && token.kind() != Kind.PARAMETER) {
+        shape.append(text, copied, token.start()).append('\0').append(token.kind().ordinal());
+        copied = token.end();
+      }
+    }
+    return shape.append(text, copied, text.length()).toString();
+  }
+
+  /** The token at an index, or the end for any index outside the statement. */
+  public Token at(int index) {
+    return tokens.get(index < 0 ? size() : Math.min(index, size()));
+  }
+
+  /** How many tokens come before the end. */
+  public int size() {
+    return tokens.size() - 1;
+  }
+
+  /** Whether these words stand in a row from the index on. */
+  public boolean has(int index, String... words) {
+    for (int i = 0; i < words.length; i++) {
+      if (!at(index + i).is(words[i])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** The index at which these words first stand in a row, or -1. */
+  public int find(String... words) {
+    for (int i = 0; i < size(); i++) {
+      if (has(i, words)) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  public int parameterCount() {
+    return (int) tokens.stream().filter(token -> token.kind() == Kind.PARAMETER).count();
+  }
+
+  /** The text before the first token, where hints stand. */
+  String preamble() {
+    return text.substring(0, at(0).start());
+  }
+
+  /** The text from a token on. */
+  public String textFrom(int index) {
+    return text.substring(at(index - 1).end());
+  }
+
+  /** The statements that semicolons part. One that defines a stored program takes all the rest. */
+  public List<String> statements() {
+    List<String> statements = new ArrayList<>();
+    int first = 0;
+    int offset = 0;
+    for (int i = 0; i <= size(); i++) {
+      if (i == size() || (at(i).is(";") && !definesProgram(first))) {
+        if (i > first) {
+          statements.add(text.substring(offset, at(i).start()));
+        }
+        first = i + 1;
+        offset = at(i).end();
+      }
+    }
+    return statements;
+  }
+
+  private boolean definesProgram(int first) {
+    if (has(first, "BEGIN", "NOT", "ATOMIC")) {
+      return true;
+    }
+    for (int i = first + 1; at(first).is("CREATE") || at(first).is("ALTER"); i++) {
+      switch (at(i).word()) {
+        case "PROCEDURE", "FUNCTION", "TRIGGER", "EVENT" -> {
+          return true;
+        }
+        case "TABLE", "INDEX", "VIEW", "DATABASE", "SCHEMA", "USER", ";" -> {
+          return false;
+        }
+        default -> {
+          if (i >= size()) {
+            return false;
+          }
+        }
+      }
+    }
+    return false;
+  }
+}
