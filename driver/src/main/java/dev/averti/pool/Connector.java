@@ -1,0 +1,180 @@
+package dev.averti.pool;
+
+import com.mysql.cj.conf.ConnectionUrl;
+import com.mysql.cj.jdbc.JdbcConnection;
+import com.mysql.cj.jdbc.NonRegisteringDriver;
+import dev.averti.map.Shard;
+import dev.averti.support.Errors;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** Opens one driver's physical connections: marked first, and then checked against the map. */
+public final class Connector {
+  /** The map that the shards must belong to. */
+  public interface Membership {
+    String mapId();
+
+    long epoch();
+
+    /** A shard has a newer map than the driver, given here as the text of the active znode. */
+    void catchUp(String active);
+  }
+
+  private static final Map<String, String> DEFAULTS =
+      Map.of(
+          "cachePrepStmts", "true",
+          "prepStmtCacheSize", "250",
+          "prepStmtCacheSqlLimit", "2048",
+          "connectTimeout", "5000",
+          "socketTimeout", "0");
+
+  /**
+   * Only MariaDB runs an M comment, and it skips those for MySQL 5.7 and later. It can be started
+   * under any version string, but its InnoDB plugin gives the true one.
+   */
+  private static final String GREETING =
+      """
+      SELECT GET_LOCK(CONCAT('%s', CONNECTION_ID()), 0) + GET_LOCK(CONCAT('%s', CONNECTION_ID()), 0),
+        /*M! 1 + */ 0,
+        /*!50720 @@version */ /*M! (SELECT plugin_auth_version FROM information_schema.plugins
+          WHERE plugin_name = 'InnoDB') */,
+        @@lower_case_table_names, @@sql_mode, @@character_set_client,
+        /*!50720 @@transaction_isolation */ /*M! @@tx_isolation */""";
+
+  private record Sighting(String shard, Server server) {}
+
+  private final ShardUrl url;
+  private final @Nullable Membership membership;
+  private final String driverId =
+      HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+  private final AtomicReference<@Nullable Sighting> first = new AtomicReference<>();
+
+  /** Without a membership any database is accepted, as when judging a map not yet in force. */
+  public Connector(ShardUrl url, @Nullable Membership membership) {
+    this.url = url;
+    this.membership = membership;
+  }
+
+  public String driverId() {
+    return driverId;
+  }
+
+  /** The first server that answered, if any has. */
+  public @Nullable Server anyServer() {
+    Sighting seen = first.get();
+    return seen == null ? null : seen.server;
+  }
+
+  ShardUrl url() {
+    return url;
+  }
+
+  Physical open(Shard shard) throws SQLException {
+    Properties properties = new Properties();
+    properties.putAll(DEFAULTS);
+    properties.putAll(
+        ConnectionUrl.getConnectionUrlInstance(shard.url(), null).getOriginalProperties());
+    properties.putAll(url.connectorProperties());
+    // connectTimeout alone would wait for ever on a server that accepts and then says nothing.
+    Object socketTimeout = properties.put("socketTimeout", properties.get("connectTimeout"));
+    JdbcConnection connection;
+    try {
+      connection = (JdbcConnection) new NonRegisteringDriver().connect(shard.url(), properties);
+    } catch (SQLException e) {
+      throw Faults.explain(shard, url.user(), e);
+    }
+    try {
+      checkVersion(connection, shard);
+      Server server = greet(connection, shard);
+      checkIdentity(connection, shard);
+      checkLetterCase(shard, server);
+      connection.setNetworkTimeout(Runnable::run, Integer.parseInt(socketTimeout.toString()));
+      return new Physical(connection, server);
+    } catch (SQLException | RuntimeException e) {
+      connection.abortInternal();
+      throw e;
+    }
+  }
+
+  private static void checkVersion(JdbcConnection connection, Shard shard) throws SQLException {
+    String version = connection.getServerVersion().toString();
+    if (version.startsWith("5.5.5-")) {
+      throw Errors.misconfigured(
+          Faults.name(shard)
+              + " is a MariaDB that Connector/J takes for MySQL 5.5.5, so it would silently drop"
+              + " fractional seconds. Start the server with --version=5.7.19-MariaDB.",
+          null);
+    }
+  }
+
+  private Server greet(Connection connection, Shard shard) throws SQLException {
+    String sql = GREETING.formatted(Marks.ofShard(shard), Marks.ofDriver(driverId));
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery(sql)) {
+      if (!row.next() || row.getInt(1) != 2) {
+        throw new SQLException("GET_LOCK failed, as it may behind a proxy that shares connections");
+      }
+      return new Server(
+          row.getBoolean(2),
+          versionNumber(row.getString(3)),
+          row.getInt(4) != 0,
+          row.getString(5),
+          row.getString(6),
+          isolation(row.getString(7)));
+    } catch (SQLException e) {
+      throw Faults.explain(shard, url.user(), e);
+    }
+  }
+
+  private static int versionNumber(String version) {
+    String[] parts = version.split("\\D", 4);
+    return Integer.parseInt(parts[0]) * 10_000
+        + Integer.parseInt(parts[1]) * 100
+        + Integer.parseInt(parts[2]);
+  }
+
+  private static int isolation(String name) {
+    return switch (name) {
+      case "READ-UNCOMMITTED" -> Connection.TRANSACTION_READ_UNCOMMITTED;
+      case "READ-COMMITTED" -> Connection.TRANSACTION_READ_COMMITTED;
+      case "SERIALIZABLE" -> Connection.TRANSACTION_SERIALIZABLE;
+      default -> Connection.TRANSACTION_REPEATABLE_READ;
+    };
+  }
+
+  /** A statement of its own, so that it surely comes after the marks. */
+  private void checkIdentity(Connection connection, Shard shard) throws SQLException {
+    if (membership == null) {
+      return;
+    }
+    long known = membership.epoch();
+    Identity found;
+    try {
+      found = Identity.read(connection, shard, known);
+    } catch (SQLException e) {
+      throw Faults.explain(shard, url.user(), e);
+    }
+    Identity identity = Identity.require(found, membership.mapId(), shard);
+    if (identity.epoch() > known) {
+      membership.catchUp(identity.map());
+    }
+  }
+
+  private void checkLetterCase(Shard shard, Server server) throws SQLException {
+    Sighting other = first.compareAndExchange(null, new Sighting(shard.name(), server));
+    if (other != null && other.server.foldsTableNames() != server.foldsTableNames()) {
+      throw Errors.misconfigured(
+          "Shards %s and %s disagree on lower_case_table_names. Give all their servers the same."
+              .formatted(other.shard, shard.name()),
+          null);
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package dev.averti.pool;
+
+import dev.averti.map.Shard;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+
+/** Gives the failures of connecting to a shard their remedies. */
+public final class Faults {
+  private Faults() {}
+
+  /** The shard as a message begins with it. */
+  public static String name(Shard shard) {
+    return "Shard " + shard.name() + " (" + shard.url() + ")";
+  }
+
+  /** Whether this says that a shard could not be reached, and nothing was sent. */
+  public static boolean isUnreachable(SQLException e) {
+    return e instanceof SQLTransientConnectionException;
+  }
+
+  /** Whether the server, or the user's share of it, has no room for one more connection. */
+  static boolean isCrowded(SQLException e) {
+    return e.getCause() instanceof SQLException cause && isCrowdedCode(cause.getErrorCode());
+  }
+
+  private static boolean isCrowdedCode(int code) {
+    return code == 1040 || code == 1203 || code == 1226;
+  }
+
+  /** Explains a failure to connect, or to reach Averti's own tables. */
+  public static SQLException explain(Shard shard, String user, SQLException e) {
+    String said = name(shard) + " says: " + e.getMessage() + ". ";
+    if (isCrowdedCode(e.getErrorCode())) {
+      return Errors.unreachable(said + "Raise its connection limit, or lower maxPoolSize.", e);
+    }
+    String remedy =
+        switch (e.getErrorCode()) {
+          case 1045, 1698 -> "Check the user and password: every shard must accept the same ones.";
+          case 1049 -> "Create the database, or correct the shard's url in the map.";
+          case 1044, 1142, 1143 ->
+              ("User '%s' needs its usual rights on %s, and SELECT on Averti's own tables. To"
+                      + " adopt a map it needs: GRANT SELECT, INSERT, UPDATE, DELETE, CREATE ON %s.*")
+                  .formatted(
+                      user, Names.quote(shard.database()), Names.quote(Identity.database(shard)));
+          case 1290, 1792, 1836 -> "A shard's url must lead to a primary that takes writes.";
+          default -> null;
+        };
+    if (remedy != null) {
+      return Errors.misconfigured(said + remedy, e);
+    }
+    if (!Errors.isConnectionLoss(e)) {
+      return Errors.misconfigured(said + "Check the server and the URL's parameters.", e);
+    }
+    Throwable root = e;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return Errors.unreachable(
+        "%s is unreachable: %s. Start its server, or fail over by editing its url in the map."
+            .formatted(name(shard), root),
+        e);
+  }
+
+  /** The same failure, raised anew for another thread. */
+  static SQLException again(SQLException e) {
+    String message = String.valueOf(e.getMessage());
+    return isUnreachable(e)
+        ? Errors.unreachable(message, e.getCause())
+        : Errors.misconfigured(message, e.getCause());
+  }
+}

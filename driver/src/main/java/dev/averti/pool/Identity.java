@@ -1,0 +1,106 @@
+package dev.averti.pool;
+
+import dev.averti.map.Shard;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The row by which a database says which shard of which map it is.
+ *
+ * @param epoch the newest committed epoch that it was told of; 0 for a claim, which is made before
+ *     the map that lists the shard is committed and binds nobody until then
+ * @param map the text of the active map at that epoch
+ */
+public record Identity(String mapId, String shard, long epoch, String map) {
+  private static final int NO_SUCH_DATABASE = 1049;
+  private static final int NO_SUCH_TABLE = 1146;
+
+  /** The database of Averti's own tables, beside the shard's. */
+  public static String database(Shard shard) {
+    return "_averti_" + shard.database();
+  }
+
+  private static String table(Shard shard) {
+    return Names.quote(database(shard)) + "._identity";
+  }
+
+  /** Reads the row, with its map only if that is newer than {@code knownEpoch}. */
+  public static @Nullable Identity read(Connection connection, Shard shard, long knownEpoch)
+      throws SQLException {
+    String sql =
+        "SELECT map_id, shard, epoch, IF(epoch > %s, map, '') FROM %s"
+            .formatted(knownEpoch, table(shard));
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery(sql)) {
+      return row.next()
+          ? new Identity(row.getString(1), row.getString(2), row.getLong(3), row.getString(4))
+          : null;
+    } catch (SQLException e) {
+      if (e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == NO_SUCH_DATABASE) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  /** Refuses a database that is not this shard of this map. */
+  public static Identity require(@Nullable Identity found, String mapId, Shard shard)
+      throws SQLException {
+    if (found != null && found.mapId.equals(mapId) && found.shard.equals(shard.name())) {
+      return found;
+    }
+    String own = Names.quote(database(shard));
+    String fault;
+    if (found == null) {
+      fault =
+          "has no identity row, so it is not a full copy of the shard. Correct the url, or"
+              + (" replicate or restore " + own + " along with the shard's database.");
+    } else if (found.mapId.equals(mapId)) {
+      fault = "is shard " + found.shard + ". Correct the url, or what its host name leads to.";
+    } else {
+      fault =
+          "is shard %s of another map. Correct the url or, if that map is gone, DROP DATABASE %s."
+              .formatted(found.shard, own);
+    }
+    throw Errors.misconfigured(Faults.name(shard) + " leads to a database that " + fault, null);
+  }
+
+  /** Makes the table, with a claim that names no map. */
+  public static void create(Connection connection, Shard shard) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("CREATE DATABASE IF NOT EXISTS " + Names.quote(database(shard)));
+      statement.execute(
+          """
+          CREATE TABLE IF NOT EXISTS %s (
+            id TINYINT PRIMARY KEY, map_id VARCHAR(64) NOT NULL, shard TEXT NOT NULL,
+            epoch BIGINT NOT NULL, map MEDIUMTEXT NOT NULL
+          ) ENGINE InnoDB, CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"""
+              .formatted(table(shard)));
+      statement.execute("INSERT IGNORE INTO " + table(shard) + " VALUES (1, '', '', 0, '')");
+    }
+  }
+
+  /** Replaces a claim, or an earlier epoch of the same shard; leaves anything else as it is. */
+  public void write(Connection connection, Shard target) throws SQLException {
+    String sql =
+        "UPDATE "
+            + table(target)
+            + " SET map_id = ?, shard = ?, epoch = ?, map = ?"
+            + " WHERE id = 1 AND (epoch = 0 OR (map_id = ? AND shard = ? AND epoch < ?))";
+    try (PreparedStatement update = connection.prepareStatement(sql)) {
+      for (int first : new int[] {1, 5}) {
+        update.setString(first, mapId);
+        update.setString(first + 1, shard);
+        update.setLong(first + 2, epoch);
+      }
+      update.setString(4, map);
+      update.executeUpdate();
+    }
+  }
+}

@@ -1,0 +1,226 @@
+package dev.averti.pool;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.mysql.cj.jdbc.JdbcConnection;
+import com.mysql.cj.jdbc.MysqlDataSource;
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.pool.HikariPool;
+import dev.averti.support.Errors;
+import dev.averti.support.Threads;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends the connections of one HikariCP pool.
+ *
+ * <p>HikariCP connects on a thread of its own, and tells a borrower nothing until its time-out. So
+ * a borrower waits in short slices, and between them looks for a failure to connect and for a
+ * deadlock.
+ */
+final class Lender {
+  private static final long SLICE_MILLIS = 10;
+  private static final ScheduledThreadPoolExecutor HOUSEKEEPER = housekeeper();
+
+  private final ShardPool pool;
+  private final int limit;
+  private final long timeoutMillis;
+  private final HikariConfig config = new HikariConfig();
+  private final Map<Connection, Physical> open = new ConcurrentHashMap<>();
+  private volatile @Nullable HikariPool hikari;
+  private volatile boolean closed;
+
+  Lender(ShardPool pool, int limit, long timeoutMillis) {
+    this.pool = pool;
+    this.limit = limit;
+    this.timeoutMillis = timeoutMillis;
+  }
+
+  ShardPool pool() {
+    return pool;
+  }
+
+  Lease borrow(Collection<Lease> held) throws SQLException {
+    pool.checkUp();
+    Lease idle = poll(0);
+    return idle != null ? idle : await(List.copyOf(held));
+  }
+
+  private Lease await(List<Lease> held) throws SQLException {
+    long start = System.nanoTime();
+    try {
+      while (true) {
+        if (!held.isEmpty() && isFull() && Stalls.waitOrBreak(held, this, limit)) {
+          return new Lease(this, connect(), null);
+        }
+        Lease lease = poll(SLICE_MILLIS);
+        if (lease != null) {
+          return lease;
+        }
+        SQLException failure = pool.failureSince(start);
+        // A crowded server is no reason to fail while one of our own connections may come free.
+        if (failure != null && !(Faults.isCrowded(failure) && inUse() > 0)) {
+          throw Faults.again(failure);
+        }
+        long waited = NANOSECONDS.toMillis(System.nanoTime() - start);
+        if (waited >= timeoutMillis) {
+          throw failure != null ? Faults.again(failure) : timedOut(waited);
+        }
+      }
+    } finally {
+      Stalls.end(held);
+    }
+  }
+
+  private @Nullable Lease poll(long millis) throws SQLException {
+    Connection handle;
+    try {
+      handle = hikari().getConnection(millis);
+    } catch (SQLTransientConnectionException timeout) {
+      return null;
+    }
+    Physical physical = open.get(handle.unwrap(JdbcConnection.class));
+    if (physical == null || physical.isClosed()) {
+      hikari().evictConnection(handle);
+      return null;
+    }
+    return new Lease(this, physical, handle);
+  }
+
+  void takeBack(Physical physical, @Nullable Connection handle) {
+    if (physical.isClosed()) {
+      open.remove(physical.connection);
+    }
+    if (handle == null || closed) {
+      return;
+    }
+    try {
+      if (physical.isClosed()) {
+        requireNonNull(hikari).evictConnection(handle);
+      } else {
+        handle.close();
+      }
+    } catch (SQLException e) {
+      physical.close();
+    }
+  }
+
+  /** Makes room for pinned connections, which HikariCP goes on counting. */
+  synchronized void resize(int change) {
+    config.setMaximumPoolSize(config.getMaximumPoolSize() + change);
+  }
+
+  /** Lends none of the present connections again. */
+  void retireAll() throws SQLException {
+    hikari().softEvictConnections();
+  }
+
+  private int inUse() throws SQLException {
+    return hikari().getActiveConnections();
+  }
+
+  private boolean isFull() throws SQLException {
+    return inUse() >= config.getMaximumPoolSize();
+  }
+
+  private SQLException timedOut(long waited) throws SQLException {
+    return Errors.unreachable(
+        ("%s had no free connection for %d ms: %d in use, at most %d, and %d more borrowers"
+                + " waiting. End transactions and close result sets sooner, or raise maxPoolSize"
+                + " or poolTimeout.")
+            .formatted(
+                Faults.name(pool.shard()),
+                waited,
+                inUse(),
+                limit,
+                hikari().getThreadsAwaitingConnection()),
+        null);
+  }
+
+  private Physical connect() throws SQLException {
+    // HikariCP does not say which connections it has closed.
+    open.values().removeIf(Physical::isClosed);
+    Physical physical = pool.connect();
+    open.put(physical.connection, physical);
+    return physical;
+  }
+
+  private HikariPool hikari() throws SQLException {
+    HikariPool started = hikari;
+    return started == null || closed ? start() : started;
+  }
+
+  private synchronized HikariPool start() throws SQLException {
+    if (closed) {
+      throw Errors.unreachable(
+          Faults.name(pool.shard()) + " has just left the map or changed its url. Try again.",
+          null);
+    }
+    HikariPool started = hikari;
+    if (started == null) {
+      config.setPoolName("averti-" + pool.shard().name());
+      config.setDataSource(new MysqlSource());
+      config.setMaximumPoolSize(limit);
+      config.setMinimumIdle(0);
+      config.setIdleTimeout(MINUTES.toMillis(1));
+      config.setKeepaliveTime(0);
+      config.setInitializationFailTimeout(-1);
+      config.setThreadFactory(Threads.named("pool-" + pool.shard().name()));
+      config.setScheduledExecutor(HOUSEKEEPER);
+      config.validate();
+      hikari = started = new HikariPool(config);
+    }
+    return started;
+  }
+
+  /** Aborts the connections in use too, on another thread: a dead server makes that slow. */
+  synchronized void close() {
+    HikariPool started = hikari;
+    if (!closed && started != null) {
+      Threads.named("pool-closer").newThread(() -> shutDown(started)).start();
+    }
+    closed = true;
+  }
+
+  private void shutDown(HikariPool started) {
+    try {
+      started.shutdown();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    open.values().forEach(Physical::close);
+  }
+
+  private static ScheduledThreadPoolExecutor housekeeper() {
+    var executor = new ScheduledThreadPoolExecutor(1, Threads.named("pool-housekeeper"));
+    executor.setRemoveOnCancelPolicy(true);
+    executor.setKeepAliveTime(10, SECONDS);
+    executor.allowCoreThreadTimeOut(true);
+    return executor;
+  }
+
+  /** HikariCP sets network time-outs synchronously only for a class with Mysql in its name. */
+  @SuppressWarnings("serial")
+  private final class MysqlSource extends MysqlDataSource {
+    @Override
+    public Connection getConnection() throws SQLException {
+      return connect().connection;
+    }
+
+    /** How long HikariCP's shutdown waits for a connection that is being made. */
+    @Override
+    public int getLoginTimeout() {
+      return 30;
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package dev.averti.pool;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Averti's own URL parameters. Every other parameter is Connector/J's. */
+public enum Setting {
+  MAX_POOL_SIZE(
+      "maxPoolSize",
+      "32",
+      "[1-9]\\d{0,3}",
+      "a number from 1 to 9999",
+      "most connections to each shard; pools start empty and shrink"),
+  POOL_TIMEOUT(
+      "poolTimeout",
+      "30000",
+      "[1-9]\\d{0,8}",
+      "a positive number of milliseconds",
+      "milliseconds to wait for a connection of a full pool"),
+  ZOOKEEPER_TIMEOUT(
+      "zookeeperTimeout",
+      "5000",
+      "[1-9]\\d{0,8}",
+      "a positive number of milliseconds",
+      "milliseconds to wait for ZooKeeper at the first connection"),
+  SCATTER(
+      "scatter",
+      "allow",
+      "allow|reject",
+      "allow or reject",
+      "`reject` refuses statements that must go to every shard"),
+  GATHER_LIMIT(
+      "gatherLimit",
+      "1000000",
+      "[1-9]\\d{0,17}",
+      "a positive number of rows",
+      "most rows that one statement may gather from the shards"),
+  NON_ATOMIC(
+      "nonAtomic",
+      "false",
+      "true|false",
+      "true or false",
+      "for loads and migrations: writes may span shards, each committing on its own"),
+  SAGA_HOOK(
+      "sagaHook",
+      null,
+      "\\p{javaJavaIdentifierStart}[\\p{javaJavaIdentifierPart}.]*",
+      "a class name, or atomic",
+      "a class name, or `atomic` for the ready-made hook"),
+  READ(
+      "read",
+      "primary",
+      "primary|session|eventual|bounded:\\d{1,9}(ms|s|m)",
+      "primary, session, eventual, or a bound such as bounded:5s",
+      "where reads on a read-only connection may go: `session`, `bounded:5s`, `eventual`"),
+  REGION("region", null, ".+", "a region's name", "prefer replicas there");
+
+  private final String key;
+  private final @Nullable String defaultValue;
+  private final String pattern;
+  private final String expected;
+  private final String meaning;
+
+  Setting(
+      String key, @Nullable String defaultValue, String pattern, String expected, String meaning) {
+    this.key = key;
+    this.defaultValue = defaultValue;
+    this.pattern = pattern;
+    this.expected = expected;
+    this.meaning = meaning;
+  }
+
+  /** The name in a URL. */
+  public String key() {
+    return key;
+  }
+
+  public @Nullable String defaultValue() {
+    return defaultValue;
+  }
+
+  public String meaning() {
+    return meaning;
+  }
+
+  boolean allows(String value) {
+    return value.matches(pattern);
+  }
+
+  String expected() {
+    return expected;
+  }
+
+  static @Nullable Setting named(String key) {
+    return Arrays.stream(values()).filter(each -> each.key.equals(key)).findFirst().orElse(null);
+  }
+}

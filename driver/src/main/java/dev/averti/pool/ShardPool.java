@@ -1,0 +1,182 @@
+package dev.averti.pool;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.averti.map.Shard;
+import dev.averti.support.Errors;
+import dev.averti.support.SqlFunction;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** The connections to one shard URL. Nothing is opened until it is needed. */
+public final class ShardPool implements AutoCloseable {
+  private static final int RESERVE_SIZE = 4;
+  private static final int NO_SUCH_CONNECTION = 1094;
+  private static final long DOWN_NANOS = SECONDS.toNanos(10);
+  private static final long PROBE_WAIT_MILLIS = 100;
+
+  /** Reserved work may nest, on this shard or another, and must not deadlock either. */
+  private static final ThreadLocal<List<Lease>> RESERVED = ThreadLocal.withInitial(ArrayList::new);
+
+  private record Failure(SQLException cause, long nanos) {}
+
+  private final Connector connector;
+  private final Lender main;
+  private final Lender reserve;
+  private final ReentrantLock probe = new ReentrantLock();
+  private volatile Shard shard;
+  private volatile @Nullable Server server;
+
+  /** The outcome of the latest attempt to connect, if it failed. */
+  private volatile @Nullable Failure failure;
+
+  public ShardPool(Connector connector, Shard shard) {
+    this.connector = connector;
+    this.shard = shard;
+    ShardUrl url = connector.url();
+    main = new Lender(this, url.maxPoolSize(), url.poolTimeoutMillis());
+    reserve = new Lender(this, RESERVE_SIZE, url.poolTimeoutMillis());
+  }
+
+  /** The shard as the newest map has it. Its index in an older map may differ. */
+  public Shard shard() {
+    return shard;
+  }
+
+  /** Follows an edit of the map that kept this shard's name and URL. */
+  public void shard(Shard shard) {
+    this.shard = shard;
+  }
+
+  /** Connects if no connection has been made yet. */
+  public Server server() throws SQLException {
+    Server known = server;
+    if (known != null) {
+      return known;
+    }
+    Lease lease = reserve.borrow(RESERVED.get());
+    lease.release();
+    return lease.server();
+  }
+
+  /** Whether an attempt to connect has just failed, so that another shard is a better bet. */
+  public boolean isDown() {
+    return failure != null && failureSince(System.nanoTime() - DOWN_NANOS) != null;
+  }
+
+  /**
+   * Borrows a connection, going past {@code maxPoolSize} only where waiting could deadlock.
+   *
+   * @param held what the calling logical connection already holds, on any shard
+   */
+  public Lease borrow(Collection<Lease> held) throws SQLException {
+    return main.borrow(held);
+  }
+
+  /**
+   * Does the driver's own work on an autocommit connection that no application has used. The work
+   * must leave the session as it was, and is run once more if the connection turns out to be dead.
+   */
+  public <T extends @Nullable Object> T withReserved(SqlFunction<Connection, T> work)
+      throws SQLException {
+    List<Lease> held = RESERVED.get();
+    for (boolean retried = false; ; retried = true) {
+      Lease lease = reserve.borrow(held);
+      held.add(lease);
+      try {
+        return work.apply(lease.connection());
+      } catch (SQLException e) {
+        if (!lease.connection().isClosed()) {
+          throw e;
+        }
+        reserve.retireAll();
+        if (retried) {
+          throw Faults.explain(shard, connector.url().user(), e);
+        }
+      } finally {
+        held.remove(lease);
+        lease.release();
+      }
+    }
+  }
+
+  /** Interrupts a statement, from a new connection: all the pooled ones may be busy. */
+  public void killQuery(long connectionId) throws SQLException {
+    try (Connection connection = connect().connection;
+        Statement statement = connection.createStatement()) {
+      statement.execute("KILL QUERY " + connectionId);
+    } catch (SQLException e) {
+      if (e.getErrorCode() != NO_SUCH_CONNECTION) {
+        throw e;
+      }
+    }
+  }
+
+  /** Ends every connection, those in use too. */
+  @Override
+  public void close() {
+    main.close();
+    reserve.close();
+  }
+
+  Physical connect() throws SQLException {
+    try {
+      Physical physical = connector.open(shard);
+      server = physical.server;
+      failure = null;
+      return physical;
+    } catch (SQLException e) {
+      failure = new Failure(e, System.nanoTime());
+      throw e;
+    }
+  }
+
+  @Nullable SQLException failureSince(long nanos) {
+    Failure last = failure;
+    return last != null && last.nanos - nanos >= 0 ? last.cause : null;
+  }
+
+  /** While the shard is unreachable, one borrower at a time tries it and the others fail fast. */
+  void checkUp() throws SQLException {
+    if (outage() == null) {
+      return;
+    }
+    try {
+      if (probe.tryLock(PROBE_WAIT_MILLIS, MILLISECONDS)) {
+        try {
+          if (outage() != null) {
+            connect().close();
+          }
+        } finally {
+          probe.unlock();
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Errors.unreachable(Faults.name(shard) + " was not reached before an interrupt.", e);
+    }
+    SQLException outage = outage();
+    if (outage != null) {
+      throw Faults.again(outage);
+    }
+  }
+
+  private @Nullable SQLException outage() {
+    Failure last = failure;
+    return last != null && Faults.isUnreachable(last.cause) && !Faults.isCrowded(last.cause)
+        ? last.cause
+        : null;
+  }
+
+  @Override
+  public String toString() {
+    return shard.name();
+  }
+}

@@ -1,0 +1,239 @@
+package dev.averti.pool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.averti.support.Errors;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.sql.DriverPropertyInfo;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.zookeeper.common.PathUtils;
+import org.jspecify.annotations.Nullable;
+
+/** A checked {@code jdbc:shard:} URL with its properties. Equal ones may share connections. */
+public final class ShardUrl {
+  private static final String PREFIX = "jdbc:shard:";
+  private static final Pattern PARTS = Pattern.compile("(?s)//([^/?]*)([^?]*)(?:\\?(.*))?");
+  private static final Pattern HOST =
+      Pattern.compile("(?:[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::([1-9]\\d{0,4}))?");
+
+  private final String ensemble;
+  private final String path;
+  private final Map<String, String> parameters;
+
+  private ShardUrl(String ensemble, String path, Map<String, String> parameters) {
+    this.ensemble = ensemble;
+    this.path = path;
+    this.parameters = parameters;
+  }
+
+  public static boolean accepts(@Nullable String url) {
+    return url != null && url.regionMatches(true, 0, PREFIX, 0, PREFIX.length());
+  }
+
+  /** As in Connector/J, a property overrides the URL's parameter of the same name. */
+  public static ShardUrl parse(String url, @Nullable Properties info) throws SQLException {
+    if (!accepts(url)) {
+      throw malformed("does not start with " + PREFIX);
+    }
+    Matcher parts = PARTS.matcher(url.substring(PREFIX.length()));
+    if (!parts.matches()) {
+      throw malformed("lacks the // after " + PREFIX);
+    }
+    String ensemble = checkEnsemble(parts.group(1));
+    String path = checkPath(parts.group(2));
+    Map<String, String> given = readQuery(Objects.toString(parts.group(3), ""));
+    if (info != null) {
+      info.stringPropertyNames().forEach(name -> given.put(name, info.getProperty(name)));
+      info.forEach((name, value) -> given.put(name.toString(), value.toString()));
+    }
+    Map<String, String> parameters = new TreeMap<>();
+    for (Map.Entry<String, String> each : given.entrySet()) {
+      parameters.put(Parameters.check(each.getKey(), each.getValue()), each.getValue());
+    }
+    return new ShardUrl(ensemble, path, parameters);
+  }
+
+  private static String checkEnsemble(String ensemble) throws SQLException {
+    if (ensemble.contains("@")) {
+      throw malformed("has credentials before the host; give them as user and password");
+    }
+    for (String host : ensemble.split(",", -1)) {
+      Matcher match = HOST.matcher(host);
+      if (!match.matches() || Integer.parseInt(Objects.toString(match.group(1), "1")) > 65535) {
+        throw malformed("does not list its ZooKeeper servers as host:port,host:port");
+      }
+    }
+    return ensemble;
+  }
+
+  private static String checkPath(String written) throws SQLException {
+    String path = written.endsWith("/") ? written.substring(0, written.length() - 1) : written;
+    if (path.isEmpty()) {
+      throw malformed("names no znode for the map");
+    }
+    if (path.contains("=")) {
+      throw malformed("has parameters that do not follow a ?");
+    }
+    try {
+      PathUtils.validatePath(path);
+    } catch (IllegalArgumentException e) {
+      throw malformed("has a path that no znode can have (" + e.getMessage() + ")");
+    }
+    return path;
+  }
+
+  /** Quotes nothing in its errors, since a stray piece may be the rest of a password. */
+  private static Map<String, String> readQuery(String query) throws SQLException {
+    Map<String, String> given = new LinkedHashMap<>();
+    for (String pair : query.split("&", -1)) {
+      int equals = pair.indexOf('=');
+      if (equals > 0) {
+        given.put(decode(pair.substring(0, equals)), decode(pair.substring(equals + 1)));
+      } else if (!pair.isEmpty()) {
+        throw malformed("has a parameter that is not name=value; write & in a value as %26");
+      }
+    }
+    return given;
+  }
+
+  private static String decode(String text) throws SQLException {
+    try {
+      return URLDecoder.decode(text, UTF_8);
+    } catch (IllegalArgumentException e) {
+      throw malformed("has a % that begins no escape; write % in a value as %25");
+    }
+  }
+
+  private static SQLException malformed(String fault) {
+    return Errors.misconfigured(
+        "The URL " + fault + ". The form is jdbc:shard://zk1:2181,zk2:2181/shards/shop?user=app",
+        null);
+  }
+
+  /** The ZooKeeper servers, as its client takes them. */
+  public String ensemble() {
+    return ensemble;
+  }
+
+  /** The znode that holds the wanted map. */
+  public String path() {
+    return path;
+  }
+
+  /** Empty if none is given. */
+  public String user() {
+    return parameters.getOrDefault("user", "");
+  }
+
+  public int maxPoolSize() {
+    return (int) number(Setting.MAX_POOL_SIZE);
+  }
+
+  public long poolTimeoutMillis() {
+    return number(Setting.POOL_TIMEOUT);
+  }
+
+  public int zookeeperTimeoutMillis() {
+    return (int) number(Setting.ZOOKEEPER_TIMEOUT);
+  }
+
+  public boolean rejectsScatter() {
+    return "reject".equals(value(Setting.SCATTER));
+  }
+
+  public long gatherLimit() {
+    return number(Setting.GATHER_LIMIT);
+  }
+
+  public boolean nonAtomic() {
+    return "true".equals(value(Setting.NON_ATOMIC));
+  }
+
+  public @Nullable String sagaHook() {
+    return value(Setting.SAGA_HOOK);
+  }
+
+  public String read() {
+    return requireNonNull(value(Setting.READ));
+  }
+
+  public @Nullable String region() {
+    return value(Setting.REGION);
+  }
+
+  /** What the application gave for one of Connector/J's properties. */
+  public @Nullable String connectorProperty(String name) {
+    return parameters.get(name);
+  }
+
+  Map<String, String> connectorProperties() {
+    Map<String, String> theirs = new TreeMap<>(parameters);
+    theirs.keySet().removeIf(name -> Setting.named(name) != null);
+    return theirs;
+  }
+
+  /** The credentials and Averti's own settings. The password's value is left out. */
+  public DriverPropertyInfo[] propertyInfo() {
+    List<DriverPropertyInfo> all = new ArrayList<>();
+    all.add(describe("user", parameters.get("user"), "the MySQL user, on every shard"));
+    all.add(describe("password", null, "that user's password"));
+    for (Setting setting : Setting.values()) {
+      all.add(describe(setting.key(), value(setting), setting.meaning()));
+    }
+    return all.toArray(DriverPropertyInfo[]::new);
+  }
+
+  private static DriverPropertyInfo describe(String name, @Nullable String value, String meaning) {
+    DriverPropertyInfo info = new DriverPropertyInfo(name, value);
+    info.description = meaning;
+    return info;
+  }
+
+  /** The URL with all its parameters and properties but the secret ones. */
+  public String withoutPassword() {
+    String query =
+        parameters.entrySet().stream()
+            .filter(each -> !Parameters.isSecret(each.getKey()))
+            .map(each -> each.getKey() + "=" + URLEncoder.encode(each.getValue(), UTF_8))
+            .collect(joining("&"));
+    return PREFIX + "//" + ensemble + path + (query.isEmpty() ? "" : "?" + query);
+  }
+
+  private @Nullable String value(Setting setting) {
+    return parameters.getOrDefault(setting.key(), setting.defaultValue());
+  }
+
+  private long number(Setting setting) {
+    return Long.parseLong(requireNonNull(value(setting)));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ShardUrl that
+        && ensemble.equals(that.ensemble)
+        && path.equals(that.path)
+        && parameters.equals(that.parameters);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(ensemble, path, parameters);
+  }
+
+  @Override
+  public String toString() {
+    return withoutPassword();
+  }
+}
