@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
  * @param size the most characters or bytes of a string, or a time's fractional digits
  * @param collation null unless the column holds text; ENUM and SET columns do
  * @param constantDefault the default's text if that is a constant other than NULL
- * @param computedDefault whether the default is an expression, such as CURRENT_TIMESTAMP
+ * @param computedDefault whether the default is an expression, such as CURRENT_TIMESTAMP, or a
+ *     constant that the server does not describe exactly, such as a binary one
+ * @param updatesItself whether it has ON UPDATE CURRENT_TIMESTAMP
  */
 public record Column(
     String name,
@@ -22,7 +24,16 @@ public record Column(
     boolean computedDefault,
     boolean autoIncrement,
     boolean generated,
-    boolean visible) {
+    boolean visible,
+    boolean updatesItself) {
+
+  /** A column without ON UPDATE CURRENT_TIMESTAMP. */
+  public Column(String name, String type, long size, boolean unsigned, @Nullable String collation,
+      boolean nullable, @Nullable String constantDefault, boolean computedDefault,
+      boolean autoIncrement, boolean generated, boolean visible) {
+    this(name, type, size, unsigned, collation, nullable, constantDefault, computedDefault,
+        autoIncrement, generated, visible, false);
+  }
 
   public boolean isInteger() {
     return switch (type) {

@@ -25,13 +25,19 @@ public record Definition(
    */
   public record UniqueKey(String name, List<String> columns, int parts) {}
 
-  /** A foreign key of this table; {@code parentDatabase} is null for its own database. */
+  /**
+   * A foreign key of this table; {@code parentDatabase} is null for its own database.
+   *
+   * @param onUpdate its action in upper case, such as {@code CASCADE} or {@code SET NULL}
+   */
   public record ForeignKey(
       String name,
       List<String> columns,
       @Nullable String parentDatabase,
       String parent,
-      List<String> parentColumns) {}
+      List<String> parentColumns,
+      String onUpdate,
+      String onDelete) {}
 
   public @Nullable Column column(String name) {
     for (Column column : columns) {

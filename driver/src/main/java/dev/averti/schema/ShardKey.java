@@ -32,6 +32,14 @@ public interface ShardKey {
    */
   int shardStoring(@Nullable Object value) throws SQLException;
 
+  /**
+   * As {@link #shardStoring(Object)}, in a session known to have this {@code sql_mode}. The mode
+   * settles whether a time's fraction is rounded or cut, and whether 0 asks for a generated id.
+   */
+  default int shardStoring(@Nullable Object value, String sqlMode) throws SQLException {
+    return shardStoring(value);
+  }
+
   /** A SQL condition, never NULL, that holds where {@code column}'s key belongs on the shard. */
   String ownedBy(int shard, String column);
 }

@@ -1,0 +1,135 @@
+package dev.averti.schema;
+
+import dev.averti.map.MappedTable;
+import dev.averti.map.ShardMap;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.SQLException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The key column of a sharded table, known to be of a type that can be placed safely. */
+public final class KeyColumn {
+  private enum Kind {
+    INTEGER,
+    TEXT,
+    BINARY,
+    DATE,
+    DATETIME
+  }
+
+  private final MappedTable.Sharded table;
+  private final Column column;
+  private final Kind kind;
+
+  private KeyColumn(MappedTable.Sharded table, Column column, Kind kind) {
+    this.table = table;
+    this.column = column;
+    this.kind = kind;
+  }
+
+  /** Refuses a key that is missing or cannot be placed. */
+  public static KeyColumn of(MappedTable.Sharded table, Definition definition) throws SQLException {
+    if (definition.view() != null) {
+      throw Errors.refused(
+          "The map shards '" + table.name() + "', which is a view. List its tables instead.");
+    }
+    Column column = definition.column(table.key());
+    if (column == null) {
+      throw Errors.refused(
+          "Table '%s' lacks the column '%s', which the map names as its shard key.%s"
+              .formatted(
+                  table.name(),
+                  table.key(),
+                  Names.suggestion(
+                      table.key(), definition.columns().stream().map(Column::name).toList())));
+    }
+    String key = "The shard key " + table.name() + "." + column.name();
+    if (column.generated() || column.updatesItself()) {
+      throw Errors.refused(
+          key
+              + (column.generated() ? " is a generated column" : " has ON UPDATE CURRENT_TIMESTAMP")
+              + ", so the server would change it without moving the row. Choose a plain column.");
+    }
+    Kind kind = kindOf(column);
+    if (kind == null) {
+      throw Errors.refused(
+          key
+              + " has the type "
+              + column.type()
+              + ", which cannot be placed safely. Use an integer, CHAR, VARCHAR, BINARY,"
+              + " VARBINARY, DATE or DATETIME column.");
+    }
+    return new KeyColumn(table, column, kind);
+  }
+
+  private static @Nullable Kind kindOf(Column column) {
+    return switch (column.type()) {
+      case "char", "varchar" -> Kind.TEXT;
+      case "binary", "varbinary" -> Kind.BINARY;
+      case "date" -> Kind.DATE;
+      case "datetime" -> Kind.DATETIME;
+      default -> column.isInteger() ? Kind.INTEGER : null;
+    };
+  }
+
+  public Column column() {
+    return column;
+  }
+
+  /** The key's placement under a complete map. */
+  public ShardKey placedBy(ShardMap map, Servers servers) throws SQLException {
+    KeyType type =
+        switch (kind) {
+          case INTEGER -> new IntegerKey(column);
+          case TEXT -> {
+            String collation = Objects.requireNonNull(column.collation());
+            yield new TextKey(column, collation, servers.weights(collation));
+          }
+          case BINARY -> new BinaryKey(column, servers.readUtf8());
+          case DATE, DATETIME -> new TimeKey(column, servers.areMariaDb());
+        };
+    return new HashedKey(map.scheme(table), map.home().index(), column, type);
+  }
+
+  /** Refuses another key of the same scheme if a value equal to one of ours could lie elsewhere. */
+  public void checkAgreesWith(KeyColumn other) throws SQLException {
+    if (!placesLike(other)) {
+      throw Errors.refused(
+          ("The shard keys of scheme '%s' must agree in type and collation, but %s is %s and %s is"
+                  + " %s. Make them agree, or give one table a scheme of its own.")
+              .formatted(table.scheme(), this, type(), other, other.type()));
+    }
+  }
+
+  /** Refuses a new type unless it is a wider one of the same kind, which alters no value. */
+  public void checkMayBecome(KeyColumn next) throws SQLException {
+    boolean keepsValues =
+        placesLike(next)
+            && (kind == Kind.INTEGER
+                ? new IntegerKey(next.column).holdsAllOf(new IntegerKey(column))
+                : next.column.size() >= column.size());
+    if (!keepsValues) {
+      throw Errors.refused(
+          ("Changing the shard key %s from %s to %s would change where rows belong. A key may only"
+                  + " be widened. Copy the rows into a new table instead.")
+              .formatted(this, type(), next.type()));
+    }
+  }
+
+  private boolean placesLike(KeyColumn other) {
+    return kind == other.kind && Objects.equals(column.collation(), other.column.collation());
+  }
+
+  private String type() {
+    return column.type()
+        + (column.size() > 0 ? "(" + column.size() + ")" : "")
+        + (column.unsigned() ? " unsigned" : "")
+        + (column.collation() == null ? "" : " collate " + column.collation());
+  }
+
+  @Override
+  public String toString() {
+    return table.name() + "." + column.name();
+  }
+}

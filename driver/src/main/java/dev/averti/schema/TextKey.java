@@ -1,0 +1,108 @@
+package dev.averti.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.math.BigDecimal;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Text is hashed by its collation's weights, less trailing spaces and whatever weighs the same. It
+ * is so even where the collation counts those spaces, so that CHAR and VARCHAR place alike.
+ */
+final class TextKey implements KeyType {
+  /** Longer than any VARCHAR, and not worth sending to a server to be weighed. */
+  private static final int MOST_CHARACTERS = 65_535;
+
+  private final int size;
+  private final boolean utf8;
+  private final Servers.Weights weights;
+  private final byte[] space;
+
+  TextKey(Column column, String collation, Servers.Weights weights) throws SQLException {
+    this.size = (int) column.size();
+    this.utf8 = collation.startsWith("utf8");
+    this.weights = weights;
+    this.space = weights.of(" ");
+  }
+
+  /** A number is not placed: it equals every text that starts with it. */
+  @Override
+  public long hashMatching(Object value) throws SQLException {
+    String text = text(value);
+    return text == null || text.length() > MOST_CHARACTERS ? UNPROVED : hash(text);
+  }
+
+  @Override
+  public long hashStoring(Object value, @Nullable String sqlMode) throws SQLException {
+    String digits = digits(value);
+    String text = digits != null ? digits : text(value);
+    if (text == null) {
+      return UNPROVED;
+    }
+    boolean fits = text.length() <= size || text.codePointCount(0, text.length()) <= size;
+    return hash(fits ? text : text.substring(0, text.offsetByCodePoints(0, size)));
+  }
+
+  /** The text that an exact number becomes in a string column; null for any other value. */
+  static @Nullable String digits(Object value) {
+    if (value instanceof BigDecimal number && IntegerKey.isPlain(number)) {
+      return number.toPlainString();
+    }
+    return value instanceof Long ? value.toString() : null;
+  }
+
+  /** The server reads a binary string in the column's charset. */
+  private @Nullable String text(Object value) {
+    if (value instanceof String text) {
+      return isWellFormed(text) ? text : null;
+    }
+    if (value instanceof byte[] bytes && utf8) {
+      String text = new String(bytes, UTF_8);
+      // Malformed bytes decode to U+FFFD, and utf8mb3 finds four-byte characters malformed too.
+      return text.chars().anyMatch(c -> c == 0xFFFD || Character.isSurrogate((char) c))
+          ? null
+          : text;
+    }
+    return null;
+  }
+
+  private static boolean isWellFormed(String text) {
+    for (int i = 0; i < text.length(); ) {
+      int character = text.codePointAt(i);
+      if (character >= Character.MIN_SURROGATE && character <= Character.MAX_SURROGATE) {
+        return false;
+      }
+      i += Character.charCount(character);
+    }
+    return true;
+  }
+
+  private long hash(String text) throws SQLException {
+    int length = text.length();
+    while (length > 0 && text.charAt(length - 1) == ' ') {
+      length--;
+    }
+    byte[] bytes = weights.of(text.substring(0, length));
+    int end = bytes.length;
+    while (space.length > 0
+        && end >= space.length
+        && Arrays.equals(bytes, end - space.length, end, space, 0, space.length)) {
+      end -= space.length;
+    }
+    return KeyType.crc32(bytes, 0, end);
+  }
+
+  @Override
+  public Object implicitDefault() {
+    return "";
+  }
+
+  @Override
+  public String bytesOf(String column) {
+    return "TRIM(TRAILING x'%s' FROM WEIGHT_STRING(RTRIM(%s)))"
+        .formatted(HexFormat.of().formatHex(space), column);
+  }
+}
