@@ -79,7 +79,8 @@ public final class MapReader {
     for (var entry : named(all, "s0: " + example).entrySet()) {
       String name = entry.getKey();
       Map<String, Item> fields =
-          fields(entry.getValue(), example, List.of("url", "weight"), List.of("replicas", "region"));
+          fields(
+              entry.getValue(), example, List.of("url", "weight"), List.of("replicas", "region"));
       Item url = fields.get("url");
       if (url == null) {
         throw entry.getValue().invalid("a shard needs a url, as in " + example + ".");
@@ -87,7 +88,8 @@ public final class MapReader {
       ShardUrl address = ShardUrl.read(url);
       String other = taken.put(address, name);
       if (other != null) {
-        throw url.invalid("shard '" + other + "' has the same server and database. Give each its own.");
+        throw url.invalid(
+            "shard '" + other + "' has the same server and database. Give each its own.");
       }
       int weight = (int) number(fields.get("weight"), 1, MOST_WEIGHT, 1);
       shards.put(name, new Shard(shards.size(), name, url.text(), address.database(), weight));

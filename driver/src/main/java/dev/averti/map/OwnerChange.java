@@ -8,8 +8,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One way in which an edit gives rows another owner. Shards are told apart by name, so a new URL
- * is no such change.
+ * One way in which an edit gives rows another owner. Shards are told apart by name, so a new URL is
+ * no such change.
  *
  * @param table the one table whose entry changed, or null if home or a scheme's owners did
  */
@@ -76,7 +76,10 @@ public record OwnerChange(@Nullable String table, String description) {
               && from.ownerName(old, 0).equals(to.ownerName(next, 0));
       return sameSoleOwner
           ? null
-          : "the number of partitions changes from " + old.partitions() + " to " + next.partitions();
+          : "the number of partitions changes from "
+              + old.partitions()
+              + " to "
+              + next.partitions();
     }
     int[] moved =
         IntStream.range(0, old.partitions())

@@ -21,7 +21,8 @@ final class Partitions {
       for (String text : item.text().split(",", -1)) {
         Matcher run = RUN.matcher(text.strip());
         if (!run.matches()) {
-          throw item.invalid("expected numbers, ranges and strides, such as \"7, 16-31, 32-63/4\".");
+          throw item.invalid(
+              "expected numbers, ranges and strides, such as \"7, 16-31, 32-63/4\".");
         }
         int first = Integer.parseInt(run.group(1));
         int last = run.group(2) == null ? first : Integer.parseInt(run.group(2));

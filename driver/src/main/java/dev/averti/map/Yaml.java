@@ -66,7 +66,8 @@ final class Yaml {
     } catch (ReaderException e) {
       long breaks = text.codePoints().limit(e.getPosition()).filter(c -> c == '\n').count();
       throw new InvalidMapException(
-          (int) breaks + 1, "character U+%04X is not allowed. Remove it.".formatted(e.getCodePoint()));
+          (int) breaks + 1,
+          "character U+%04X is not allowed. Remove it.".formatted(e.getCodePoint()));
     } catch (YamlEngineException | IllegalArgumentException e) {
       throw new InvalidMapException(1, "the map is not valid YAML or JSON.");
     }
@@ -75,7 +76,9 @@ final class Yaml {
   /** The library's own message quotes the line, and with it any password. */
   private static InvalidMapException malformed(MarkedYamlEngineException e) {
     String problem =
-        e.getProblem().replaceFirst("(undefined (alias|tag handle)).*", "$1").replaceAll("\\s+", " ");
+        e.getProblem()
+            .replaceFirst("(undefined (alias|tag handle)).*", "$1")
+            .replaceAll("\\s+", " ");
     int line = lineOf(e.getProblemMark());
     String context =
         e.getContextMark().isPresent() && lineOf(e.getContextMark()) != line

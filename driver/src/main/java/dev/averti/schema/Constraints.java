@@ -42,7 +42,8 @@ public final class Constraints {
   }
 
   /** Generated ids are unique across shards. */
-  private static boolean isLocal(UniqueKey unique, MappedTable.Sharded table, Definition definition) {
+  private static boolean isLocal(
+      UniqueKey unique, MappedTable.Sharded table, Definition definition) {
     Column id = definition.autoIncrement();
     return has(unique.columns(), table.key()) || (id != null && has(unique.columns(), id.name()));
   }

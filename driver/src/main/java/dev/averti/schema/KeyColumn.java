@@ -63,6 +63,15 @@ public final class KeyColumn {
     return new KeyColumn(table, column, kind);
   }
 
+  /** Null where {@link #of} would refuse. */
+  public static @Nullable KeyColumn ifUsable(MappedTable.Sharded table, Definition definition) {
+    try {
+      return of(table, definition);
+    } catch (SQLException refusal) {
+      return null;
+    }
+  }
+
   private static @Nullable Kind kindOf(Column column) {
     return switch (column.type()) {
       case "char", "varchar" -> Kind.TEXT;

@@ -1,0 +1,245 @@
+package dev.averti.catalog;
+
+import dev.averti.map.MappedTable;
+import dev.averti.map.Scheme;
+import dev.averti.map.Shard;
+import dev.averti.map.ShardMap;
+import dev.averti.pool.ShardPool;
+import dev.averti.schema.Column;
+import dev.averti.schema.Constraints;
+import dev.averti.schema.Definition;
+import dev.averti.schema.KeyColumn;
+import dev.averti.schema.Servers;
+import dev.averti.schema.ShardKey;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a {@link MapInspection}. It reports the first problem of each table. */
+final class Inspector {
+  private final Set<String> problems = new LinkedHashSet<>();
+  private final List<String> notes = new ArrayList<>();
+  private final Map<String, KeyColumn> firstKeys = new HashMap<>();
+  private final ShardMap map;
+  private final Shards shards;
+  private final Servers servers;
+  private final ShardCatalog catalog;
+  private final Edit edit;
+
+  Inspector(ShardMap wanted, @Nullable ShardMap active, List<ShardPool> pools) throws SQLException {
+    map = complete(wanted, new Shards(wanted, pools), notes);
+    shards = new Shards(map, pools);
+    servers = new ShardServers(shards, false);
+    catalog = new ShardCatalog(map, pools);
+    edit = new Edit(active, map);
+  }
+
+  private static ShardMap complete(ShardMap wanted, Shards shards, List<String> notes)
+      throws SQLException {
+    ShardMap map = wanted;
+    for (Scheme scheme : wanted.schemes().values()) {
+      Set<Shard> filled = new LinkedHashSet<>();
+      for (MappedTable table : scheme.hasOwners() ? List.<MappedTable>of() : wanted.tables()) {
+        if (table instanceof MappedTable.Sharded sharded
+            && sharded.scheme().equals(scheme.name())) {
+          filled.addAll(shards.withRows(shards.all(), table.name(), "TRUE"));
+        }
+      }
+      if (filled.size() == 1) {
+        Shard only = filled.iterator().next();
+        map = map.withSoleOwner(scheme.name(), only);
+        notes.add(
+            "All rows of scheme '%s' are on %s, so it starts there. Run rebalance to spread them."
+                .formatted(scheme.name(), only.name()));
+      }
+    }
+    return map.withOwnersDealt();
+  }
+
+  MapInspection inspect() throws SQLException {
+    collect(this::checkServers);
+    for (MappedTable table : map.tables()) {
+      collect(() -> checkMapped(table));
+    }
+    collect(this::checkHomeTables);
+    if (problems.isEmpty()) {
+      notes.addAll(new StoredCode(catalog, shards).warnings());
+    }
+    return new MapInspection(map, List.copyOf(problems), List.copyOf(notes));
+  }
+
+  private interface Check {
+    void run() throws SQLException;
+  }
+
+  private void collect(Check check) throws SQLException {
+    try {
+      check.run();
+    } catch (SQLFeatureNotSupportedException e) {
+      problems.add(Rows.orEmpty(e.getMessage()));
+    }
+  }
+
+  private void checkServers() throws SQLException {
+    for (Shard shard : shards.all()) {
+      if (shards.server(shard).mariaDb() != shards.server(map.home()).mariaDb()) {
+        throw Errors.refused(
+            ("Of shards %s and %s one is MySQL and one MariaDB, which store some values"
+                    + " differently. Use one kind of server for all.")
+                .formatted(map.home().name(), shard.name()));
+      }
+    }
+  }
+
+  private void checkMapped(MappedTable table) throws SQLException {
+    Map<Shard, Definition> copies = new LinkedHashMap<>();
+    String name = catalog.comparable(table.name());
+    for (Shard shard : shards.all()) {
+      String database = catalog.comparable(shard.database());
+      boolean mariaDb = shards.server(shard).mariaDb();
+      Definition found = shards.on(shard, c -> new Definitions(c, database, name).read(mariaDb));
+      if (found != null) {
+        copies.put(shard, found);
+      }
+    }
+    if (copies.isEmpty()) {
+      return;
+    }
+    Definition definition = copies.values().iterator().next();
+    problems.addAll(Constraints.broken(definition, catalog));
+    if (table instanceof MappedTable.Sharded sharded) {
+      ShardKey key = key(sharded, definition);
+      checkSameEverywhere(table, copies);
+      checkRowsOwned(table, key, copies.keySet());
+    } else {
+      checkSameEverywhere(table, copies);
+      checkCopiesEqual(table, definition);
+    }
+  }
+
+  private ShardKey key(MappedTable.Sharded table, Definition definition) throws SQLException {
+    KeyColumn column = KeyColumn.of(table, definition);
+    KeyColumn first = firstKeys.putIfAbsent(table.scheme(), column);
+    String collation = column.column().collation();
+    if (first != null) {
+      column.checkAgreesWith(first);
+    } else if (collation != null) {
+      new Fingerprints(shards, new Collation(collation)).checkAll();
+    }
+    return column.placedBy(map, servers);
+  }
+
+  private void checkSameEverywhere(MappedTable table, Map<Shard, Definition> copies)
+      throws SQLException {
+    var first = copies.entrySet().iterator().next();
+    for (Shard shard : shards.holding(table)) {
+      if (!copies.containsKey(shard)) {
+        throw Errors.refused(
+            "Table '%s' is on %s but not on %s, which must hold it too. Create it there."
+                .formatted(table.name(), first.getKey().name(), shard.name()));
+      }
+    }
+    for (var copy : copies.entrySet()) {
+      String difference = difference(first.getValue(), copy.getValue());
+      if (difference != null) {
+        throw Errors.refused(
+            "Table '%s' differs between %s and %s in %s. Make its definitions the same."
+                .formatted(table.name(), first.getKey().name(), copy.getKey().name(), difference));
+      }
+    }
+  }
+
+  private static @Nullable String difference(Definition a, Definition b) {
+    List<Column> longer = a.columns().size() > b.columns().size() ? a.columns() : b.columns();
+    for (int i = 0; i < longer.size(); i++) {
+      if (i >= Math.min(a.columns().size(), b.columns().size())
+          || !a.columns().get(i).equals(b.columns().get(i))) {
+        return "column '" + longer.get(i).name() + "'";
+      }
+    }
+    if (!a.uniqueKeys().equals(b.uniqueKeys())) {
+      return "its unique keys";
+    }
+    return a.foreignKeys().equals(b.foreignKeys()) ? null : "its foreign keys";
+  }
+
+  private void checkRowsOwned(MappedTable table, ShardKey key, Set<Shard> holders)
+      throws SQLException {
+    for (Shard shard : holders) {
+      String stray = "NOT " + key.ownedBy(shard.index(), Names.quote(key.column().name()));
+      if (edit.putsInDoubt(shard, table.name())
+          && !shards.withRows(List.of(shard), table.name(), stray).isEmpty()) {
+        throw Errors.refused(
+            ("Table '%s' has rows on %s that the map places on other shards, where no statement"
+                    + " would find them. Give scheme '%s' owners that match the rows, or move them.")
+                .formatted(table.name(), shard.name(), key.scheme()));
+      }
+    }
+  }
+
+  private void checkCopiesEqual(MappedTable table, Definition definition) throws SQLException {
+    String original = null;
+    for (Shard shard : shards.all()) {
+      if (!shard.equals(map.home()) && edit.putsInDoubt(shard, table.name())) {
+        original = original == null ? checksum(map.home(), definition) : original;
+        if (!original.equals(checksum(shard, definition))) {
+          throw Errors.refused(
+              "Reference table '%s' has other rows on %s than on %s. Make the copies equal."
+                  .formatted(table.name(), shard.name(), map.home().name()));
+        }
+      }
+    }
+  }
+
+  /** Unlike CHECKSUM TABLE, this does not depend on how a server stores its rows. */
+  private String checksum(Shard shard, Definition table) throws SQLException {
+    String row =
+        table.columns().stream()
+            .map(column -> "COALESCE(SHA2(CAST(" + exact(column) + " AS BINARY), 256), '-')")
+            .collect(Collectors.joining(", "));
+    String sql =
+        "SELECT SUM(CAST(CONV(LEFT(SHA2(CONCAT(%s), 256), 15), 16, 10) AS UNSIGNED)) FROM %s"
+            .formatted(row, Definitions.qualified(shard.database(), table.name()));
+    return shards.on(shard, connection -> Rows.texts(connection, sql)).get(0);
+  }
+
+  /** A TIMESTAMP's text depends on the server's zone, and a FLOAT's drops digits. */
+  private static String exact(Column column) {
+    String name = Names.quote(column.name());
+    return switch (column.type()) {
+      case "timestamp" -> "UNIX_TIMESTAMP(" + name + ")";
+      case "float" -> name + " + 0e0";
+      default -> name;
+    };
+  }
+
+  private void checkHomeTables() throws SQLException {
+    for (Shard shard : shards.all()) {
+      for (String table : shards.on(shard, c -> Definitions.tablesIn(c, shard.database()))) {
+        if (catalog.mapped(table) != null) {
+          continue;
+        }
+        if (shard.equals(map.home())) {
+          Definition definition = catalog.definition(map.database(), table);
+          problems.addAll(definition == null ? List.of() : Constraints.broken(definition, catalog));
+        } else if (edit.putsInDoubt(shard, table)
+            && !shards.withRows(List.of(shard), table, "TRUE").isEmpty()) {
+          problems.add(
+              ("Table '%s' has rows on %s, but the map leaves it on home (%s), so no statement"
+                      + " would find them. List it under 'tables', or move or delete those rows.")
+                  .formatted(table, shard.name(), map.home().name()));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package dev.averti.catalog;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.averti.schema.Servers;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
+
+/**
+ * A collation's weights, asked of any shard and kept. Where each character is weighed alone they
+ * are learnt a block of characters at a time, so new texts soon cost no round trip. Otherwise each
+ * new text costs one.
+ */
+final class LearntWeights implements Servers.Weights {
+  private static final int BLOCK = 256;
+  private static final int MOST_TEXT_BYTES = 16 << 20;
+  private static final int ENTRY_BYTES = 128;
+
+  private final Shards shards;
+  private final Collation collation;
+  private final boolean perCharacter;
+  private final Fingerprints fingerprints;
+  private final long fingerprint;
+  private final AtomicReferenceArray<byte[][]> blocks =
+      new AtomicReferenceArray<>(Character.MAX_CODE_POINT / BLOCK + 1);
+  private final Cache<String, byte[]> texts =
+      Caffeine.newBuilder()
+          .maximumWeight(MOST_TEXT_BYTES)
+          .weigher(
+              (String text, byte[] weights) -> ENTRY_BYTES + 2 * text.length() + weights.length)
+          .executor(Runnable::run)
+          .build();
+
+  LearntWeights(Shards shards, Collation collation, boolean mayRecord) throws SQLException {
+    this.shards = shards;
+    this.collation = collation;
+    this.perCharacter = collation.weighsEachCharacterAlone();
+    if (!perCharacter
+        && !shards.askAny(shards.all(), shard -> shards.on(shard, collation::keepsPaddingLast))) {
+      throw Errors.refused(
+          "A shard key cannot have the collation "
+              + collation.name()
+              + ", under which equal texts have different weights. Use its _nopad_ form, or a"
+              + " _bin or case- and accent-insensitive collation.");
+    }
+    this.fingerprints = new Fingerprints(shards, collation);
+    this.fingerprint = fingerprints.agreed(mayRecord);
+  }
+
+  @Override
+  public byte[] of(String text) throws SQLException {
+    return perCharacter ? ofCharacters(text) : ofWhole(text);
+  }
+
+  private byte[] ofWhole(String text) throws SQLException {
+    byte[] weights = texts.getIfPresent(text);
+    if (weights == null) {
+      weights = learn(List.of(text)).get(0);
+      texts.put(text, weights);
+    }
+    return weights;
+  }
+
+  private byte[] ofCharacters(String text) throws SQLException {
+    int length = 0;
+    for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+      length += ofCharacter(text.codePointAt(i)).length;
+    }
+    byte[] weights = new byte[length];
+    int end = 0;
+    for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+      for (byte part : ofCharacter(text.codePointAt(i))) {
+        weights[end++] = part;
+      }
+    }
+    return weights;
+  }
+
+  /** Threads that miss together each ask, and get the same. */
+  private byte[] ofCharacter(int character) throws SQLException {
+    byte[][] block = blocks.get(character / BLOCK);
+    if (block == null) {
+      int first = character - character % BLOCK;
+      block =
+          learn(IntStream.range(first, first + BLOCK).mapToObj(Character::toString).toList())
+              .toArray(byte[][]::new);
+      blocks.set(character / BLOCK, block);
+    }
+    return block[character % BLOCK];
+  }
+
+  private List<byte[]> learn(List<String> asked) throws SQLException {
+    return shards.askAny(
+        shards.all(),
+        shard -> {
+          Collation.Weighed weighed = shards.on(shard, c -> collation.weigh(c, asked));
+          if (weighed.fingerprint() != fingerprint) {
+            throw fingerprints.mismatch(shard, "the servers that placed the rows");
+          }
+          return weighed.weights();
+        });
+  }
+}

@@ -1,0 +1,133 @@
+package dev.averti.catalog;
+
+import dev.averti.map.Shard;
+import dev.averti.pool.Identity;
+import dev.averti.schema.Definition;
+import dev.averti.schema.Definition.ForeignKey;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLSyntaxErrorException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A throw-away table in Averti's database beside a shard. One session at a time may have one. */
+final class Scratch implements AutoCloseable {
+  private static final int LOCK_SECONDS = 60;
+
+  private final Connection connection;
+  private final Shard shard;
+  private final String database;
+  private final String table;
+  private final List<String> session;
+
+  Scratch(Connection connection, Shard shard, String table) throws SQLException {
+    this.connection = connection;
+    this.shard = shard;
+    this.database = Identity.database(shard);
+    this.table = table;
+    this.session =
+        Rows.list(
+                connection,
+                "SELECT @@sql_mode, @@foreign_key_checks",
+                row -> List.of(row.getString(1), row.getString(2)))
+            .get(0);
+    if (!Rows.texts(connection, "SELECT GET_LOCK(?, " + LOCK_SECONDS + ")", lock()).contains("1")) {
+      throw Errors.refused("Another schema change is being checked on this map. Try again.");
+    }
+  }
+
+  /** The table's own name gives constraints their real names. Those with '_' are Averti's. */
+  private static String nameFor(String table) {
+    return table.startsWith("_") ? "scratch" : table;
+  }
+
+  static String qualifiedName(Shard shard, String table) {
+    return Definitions.qualified(Identity.database(shard), nameFor(table));
+  }
+
+  private String lock() {
+    return "averti-scratch-" + Integer.toHexString(Names.fold(database).hashCode());
+  }
+
+  /** Makes the table as this SHOW CREATE TABLE has it; with null, there is none. */
+  void reset(@Nullable String create) throws SQLException {
+    // The parents of its foreign keys are not copied, and a strict mode may reject old defaults.
+    Rows.execute(connection, "SET foreign_key_checks = 0, sql_mode = ''");
+    dropAll();
+    if (create != null) {
+      String body = create.substring(create.indexOf(" (\n"));
+      if (body.startsWith(" (\n  \"")) {
+        Rows.execute(connection, "SET sql_mode = 'ANSI_QUOTES'");
+      }
+      Rows.execute(connection, "CREATE TABLE " + qualifiedName(shard, table) + body);
+    }
+  }
+
+  /** Runs the user's statement. Its error reads as it would for the real table. */
+  void execute(String ddl, String sqlMode) throws SQLException {
+    Rows.update(connection, "SET sql_mode = ?", sqlMode);
+    try {
+      Rows.execute(connection, ddl);
+    } catch (SQLException e) {
+      String message = Rows.orEmpty(e.getMessage());
+      if (Rows.isDenied(e) || !message.contains(database)) {
+        throw e;
+      }
+      message = message.replace(database, shard.database());
+      throw e instanceof SQLSyntaxErrorException
+          ? new SQLSyntaxErrorException(message, e.getSQLState(), e.getErrorCode())
+          : new SQLException(message, e.getSQLState(), e.getErrorCode());
+    }
+  }
+
+  /** The definition that the real table would have. */
+  @Nullable Definition definition(boolean mariaDb) throws SQLException {
+    Definition read = new Definitions(connection, database, nameFor(table)).read(mariaDb);
+    if (read == null) {
+      return null;
+    }
+    List<ForeignKey> links = read.foreignKeys().stream().map(this::asReal).toList();
+    return new Definition(table, read.columns(), read.uniqueKeys(), links, List.of(), null);
+  }
+
+  private ForeignKey asReal(ForeignKey link) {
+    String parentDatabase = link.parentDatabase();
+    boolean own =
+        shard.database().equalsIgnoreCase(parentDatabase)
+            || database.equalsIgnoreCase(parentDatabase);
+    return new ForeignKey(
+        link.name(),
+        link.columns(),
+        own ? null : parentDatabase,
+        link.parent().equals(nameFor(table)) ? table : link.parent(),
+        link.parentColumns(),
+        link.onUpdate(),
+        link.onDelete());
+  }
+
+  boolean hasRows() throws SQLException {
+    return Rows.exist(connection, qualifiedName(shard, table), "TRUE");
+  }
+
+  /** A session that died may have left another table, whose constraints' names are then taken. */
+  private void dropAll() throws SQLException {
+    for (String name : Definitions.tablesIn(connection, database)) {
+      if (!name.startsWith("_")) {
+        Rows.execute(connection, "DROP TABLE " + Definitions.qualified(database, name));
+      }
+    }
+  }
+
+  @Override
+  public void close() throws SQLException {
+    try {
+      dropAll();
+    } finally {
+      Rows.update(
+          connection, "SET sql_mode = ?, foreign_key_checks = " + session.get(1), session.get(0));
+      Rows.update(connection, "DO RELEASE_LOCK(?)", lock());
+    }
+  }
+}

@@ -1,0 +1,216 @@
+package dev.averti.catalog;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.averti.map.MappedTable;
+import dev.averti.map.Shard;
+import dev.averti.map.ShardMap;
+import dev.averti.pool.ShardPool;
+import dev.averti.schema.Catalog;
+import dev.averti.schema.Constraints;
+import dev.averti.schema.Definition;
+import dev.averti.schema.KeyColumn;
+import dev.averti.schema.Servers;
+import dev.averti.schema.ShardKey;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** The schema under one map, read from its shards when first needed. */
+public final class ShardCatalog implements Catalog {
+  private static final int MOST_REMEMBERED = 10_000;
+
+  private record Name(String database, String object) {}
+
+  /** A definition, or null, with the {@link Definitions#version()} that it was read at. */
+  private record Versioned(@Nullable Definition definition, String version) {}
+
+  private record Placed(Definition definition, ShardKey key) {}
+
+  private final ShardMap map;
+  private final Shards shards;
+  private final Servers servers;
+  private final Cache<Name, Remembered<Versioned>> definitions = bounded();
+  private final Cache<Name, Remembered<Optional<String>>> routines = bounded();
+  private final Map<MappedTable, Placed> keys = new ConcurrentHashMap<>();
+  private final AtomicInteger generation = new AtomicInteger();
+  private volatile @Nullable Map<String, MappedTable> tables;
+
+  /** The pools are in the order of the map's shards. Nothing is read yet. */
+  public ShardCatalog(ShardMap map, List<ShardPool> pools) {
+    this.map = map;
+    this.shards = new Shards(map, pools);
+    this.servers = new ShardServers(shards, true);
+  }
+
+  private static <V> Cache<Name, V> bounded() {
+    return Caffeine.newBuilder().maximumSize(MOST_REMEMBERED).executor(Runnable::run).build();
+  }
+
+  @Override
+  public ShardMap map() {
+    return map;
+  }
+
+  @Override
+  public String comparable(String name) throws SQLException {
+    return shards.server().foldsTableNames() ? Names.fold(name) : name;
+  }
+
+  @Override
+  public @Nullable MappedTable mapped(String table) throws SQLException {
+    Map<String, MappedTable> known = tables;
+    if (known == null) {
+      known = new HashMap<>();
+      for (MappedTable listed : map.tables()) {
+        MappedTable twin = known.put(comparable(listed.name()), listed);
+        if (twin != null) {
+          throw Errors.refused(
+              "The map lists both '%s' and '%s', which these servers take for one table. Remove one."
+                  .formatted(twin.name(), listed.name()));
+        }
+      }
+      tables = known;
+    }
+    return known.get(comparable(table));
+  }
+
+  @Override
+  public @Nullable Definition definition(String database, String table) throws SQLException {
+    Name name = new Name(comparable(database), comparable(table));
+    return definitions
+        .get(name, n -> new Remembered<>(old -> read(n, old), read -> read.definition != null))
+        .get(generation())
+        .definition;
+  }
+
+  private Versioned read(Name name, @Nullable Versioned old) throws SQLException {
+    MappedTable table =
+        name.database.equals(comparable(map.database())) ? mapped(name.object) : null;
+    return shards.askAny(
+        shards.holding(table),
+        shard ->
+            read(
+                shard,
+                table == null ? name.database : comparable(shard.database()),
+                name.object,
+                old));
+  }
+
+  private Versioned read(Shard shard, String database, String table, @Nullable Versioned old)
+      throws SQLException {
+    boolean mariaDb = shards.server(shard).mariaDb();
+    return shards.on(
+        shard,
+        connection -> {
+          Definitions source = new Definitions(connection, database, table);
+          String version = source.version();
+          if (version == null) {
+            return new Versioned(null, "");
+          }
+          if (old != null && !version.isEmpty() && version.equals(old.version)) {
+            return old;
+          }
+          Definition read = source.read(mariaDb);
+          boolean same = old != null && Objects.equals(read, old.definition);
+          return new Versioned(old != null && same ? old.definition : read, version);
+        });
+  }
+
+  @Override
+  public @Nullable String routine(String database, String name) throws SQLException {
+    return routines
+        .get(
+            new Name(comparable(database), Names.fold(name)),
+            n -> new Remembered<>(old -> readRoutine(n, old), body -> true))
+        .get(generation())
+        .orElse(null);
+  }
+
+  private Optional<String> readRoutine(Name name, @Nullable Optional<String> old)
+      throws SQLException {
+    String sql =
+        "SELECT routine_definition FROM information_schema.routines"
+            + " WHERE routine_schema = ? AND routine_name = ? ORDER BY routine_type";
+    List<String> bodies =
+        shards.on(map.home(), c -> Rows.texts(c, sql, name.database, name.object));
+    Optional<String> read =
+        bodies.isEmpty()
+            ? Optional.empty()
+            : Optional.of(bodies.contains("") ? "" : String.join("\n;\n", bodies));
+    return old != null && old.equals(read) ? old : read;
+  }
+
+  @Override
+  public ShardKey key(MappedTable.Sharded table, Definition definition) throws SQLException {
+    Placed known = keys.get(table);
+    if (known == null || !known.definition.equals(definition)) {
+      KeyColumn column = KeyColumn.of(table, definition);
+      checkAgainstScheme(table, column);
+      known = new Placed(definition, column.placedBy(map, servers));
+      keys.put(table, known);
+    }
+    return known.key;
+  }
+
+  /** Every key is compared with its scheme's first other one, so those that pass all agree. */
+  private void checkAgainstScheme(MappedTable.Sharded table, KeyColumn column) throws SQLException {
+    for (MappedTable listed : map.tables()) {
+      if (listed instanceof MappedTable.Sharded other
+          && !other.equals(table)
+          && other.scheme().equals(table.scheme())) {
+        Definition definition = definition(map.database(), other.name());
+        KeyColumn peer = definition == null ? null : KeyColumn.ifUsable(other, definition);
+        if (peer != null) {
+          column.checkAgreesWith(peer);
+          return;
+        }
+      }
+    }
+  }
+
+  @Override
+  public void checkConstraints(Definition definition) throws SQLException {
+    List<String> broken =
+        map.shards().size() == 1 ? List.of() : Constraints.broken(definition, this);
+    if (!broken.isEmpty()) {
+      throw Errors.refused(String.join(" ", broken));
+    }
+  }
+
+  /**
+   * Tries a CREATE TABLE, ALTER TABLE, CREATE INDEX or DROP INDEX on an empty copy of its table,
+   * and refuses it if the result would lose a constraint or misplace rows. If it fails for the
+   * table as every shard has it, the server's error is thrown. The caller's transaction must have
+   * ended.
+   *
+   * @param ddl gives the statement, aimed at the quoted and qualified table that it is passed
+   * @param sqlMode the session's
+   */
+  public void rehearse(String table, UnaryOperator<String> ddl, String sqlMode)
+      throws SQLException {
+    if (map.shards().size() > 1) {
+      new Rehearsal(this, shards, comparable(table)).run(ddl, sqlMode);
+    }
+  }
+
+  @Override
+  public void forget() {
+    generation.incrementAndGet();
+    keys.clear();
+  }
+
+  @Override
+  public int generation() {
+    return generation.get();
+  }
+}
