@@ -51,9 +51,11 @@ final class Partitions {
     for (int first = left.nextSetBit(0); first >= 0; first = left.nextSetBit(first)) {
       int stride = 1;
       int length = runLength(left, first, 1);
+      // A plain range reads better, so a stride must cover more than twice as much.
+      int toBeat = 2 * length;
       for (int tried = 2; tried <= LONGEST_STRIDE; tried++) {
         int reached = runLength(left, first, tried);
-        if (reached > Math.max(length, 2)) {
+        if (reached > Math.max(length, toBeat)) {
           stride = tried;
           length = reached;
         }

@@ -1,0 +1,55 @@
+package dev.averti.map;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.InputStream;
+import java.util.BitSet;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class MapWriterTest {
+  private static final String WANTED =
+      """
+      shards:
+        s0: {url: "jdbc:mysql://db0:3306/shop"}
+        s1: {url: "jdbc:mysql://[::1]/shop_1?sslMode=VERIFY_IDENTITY"}
+        no: {url: "jdbc:mysql://db2/shop", weight: 2}
+      home: s1
+      schemes:
+        small: {partitions: 16, owners: {s0: [0-3, 9], s1: "4-8,10-15"}}
+      tables:
+        orders: {key: customer_id, unenforced: [nickname_uq, boss_fk]}
+        odd "name": {key: clé, scheme: small}
+        products: {reference: true}
+      """;
+
+  /** ZooKeeper ensembles hold maps like this file, so it must never be edited. */
+  @Test
+  void storedFormatOneStaysAsItIs() throws Exception {
+    ShardMap map = MapReader.read(WANTED).withOwnersDealt().withEpoch(7);
+    try (InputStream golden = getClass().getResourceAsStream("format-1.yaml")) {
+      String stored = new String(golden.readAllBytes(), UTF_8);
+      assertThat(MapReader.read(stored)).isEqualTo(map);
+      assertThat(MapWriter.stored(map)).isEqualToNormalizingNewlines(stored);
+    }
+  }
+
+  @Test
+  void editableFormReadsBackWithoutItsEpoch() throws Exception {
+    ShardMap map = MapReader.read(WANTED).withOwnersDealt();
+    assertThat(MapReader.read(MapWriter.editable(map.withEpoch(7)))).isEqualTo(map);
+  }
+
+  @Test
+  void anySetOfPartitionsReadsBack() throws Exception {
+    Random random = new Random(1);
+    for (int round = 0; round < 300; round++) {
+      int partitions = 1 + random.nextInt(300);
+      BitSet set = new BitSet();
+      random.ints(1 + random.nextInt(partitions), 0, partitions).forEach(set::set);
+      String text = Partitions.write(set, partitions);
+      assertThat(Partitions.read(Yaml.parse('"' + text + '"'), partitions)).as(text).isEqualTo(set);
+    }
+  }
+}
