@@ -19,6 +19,8 @@
 
   <modules>
     <module>driver</module>
+    <module>examples</module>
+    <module>it</module>
   </modules>
 
   <properties>
