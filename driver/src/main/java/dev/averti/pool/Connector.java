@@ -24,8 +24,8 @@ public final class Connector {
 
     long epoch();
 
-    /** A shard has a newer map than the driver, given here as the text of the active znode. */
-    void catchUp(String active);
+    /** A shard has a newer map than the driver. */
+    void catchUp(Identity newer) throws SQLException;
   }
 
   private static final Map<String, String> DEFAULTS =
@@ -158,13 +158,16 @@ public final class Connector {
     long known = membership.epoch();
     Identity found;
     try {
-      found = Identity.read(connection, shard, known);
+      found = Identity.read(connection, shard, known).orElse(null);
     } catch (SQLException e) {
       throw Faults.explain(shard, url.user(), e);
     }
-    Identity identity = Identity.require(found, membership.mapId(), shard);
-    if (identity.epoch() > known) {
-      membership.catchUp(identity.map());
+    String fault = Identity.mismatch(found, membership.mapId(), shard);
+    if (fault != null) {
+      throw Errors.misconfigured(fault, null);
+    }
+    if (found != null && found.epoch() > known) {
+      membership.catchUp(found);
     }
   }
 

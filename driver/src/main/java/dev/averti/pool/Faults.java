@@ -40,8 +40,8 @@ public final class Faults {
           case 1045, 1698 -> "Check the user and password: every shard must accept the same ones.";
           case 1049 -> "Create the database, or correct the shard's url in the map.";
           case 1044, 1142, 1143 ->
-              ("User '%s' needs its usual rights on %s, and SELECT on Averti's own tables. To"
-                      + " adopt a map it needs: GRANT SELECT, INSERT, UPDATE, DELETE, CREATE ON %s.*")
+              ("User '%s' needs its usual rights on %s, and on Averti's own tables:"
+                      + " GRANT ALL ON %s.* (SELECT is enough for a user that changes no schema or map).")
                   .formatted(
                       user, Names.quote(shard.database()), Names.quote(Identity.database(shard)));
           case 1290, 1792, 1836 -> "A shard's url must lead to a primary that takes writes.";

@@ -1,13 +1,13 @@
 package dev.averti.pool;
 
 import dev.averti.map.Shard;
-import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +31,7 @@ public record Identity(String mapId, String shard, long epoch, String map) {
   }
 
   /** Reads the row, with its map only if that is newer than {@code knownEpoch}. */
-  public static @Nullable Identity read(Connection connection, Shard shard, long knownEpoch)
+  public static Optional<Identity> read(Connection connection, Shard shard, long knownEpoch)
       throws SQLException {
     String sql =
         "SELECT map_id, shard, epoch, IF(epoch > %s, map, '') FROM %s"
@@ -39,21 +39,21 @@ public record Identity(String mapId, String shard, long epoch, String map) {
     try (Statement statement = connection.createStatement();
         ResultSet row = statement.executeQuery(sql)) {
       return row.next()
-          ? new Identity(row.getString(1), row.getString(2), row.getLong(3), row.getString(4))
-          : null;
+          ? Optional.of(
+              new Identity(row.getString(1), row.getString(2), row.getLong(3), row.getString(4)))
+          : Optional.empty();
     } catch (SQLException e) {
       if (e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == NO_SUCH_DATABASE) {
-        return null;
+        return Optional.empty();
       }
       throw e;
     }
   }
 
-  /** Refuses a database that is not this shard of this map. */
-  public static Identity require(@Nullable Identity found, String mapId, Shard shard)
-      throws SQLException {
+  /** Why a database with this row is not this shard of this map; null if it is. */
+  public static @Nullable String mismatch(@Nullable Identity found, String mapId, Shard shard) {
     if (found != null && found.mapId.equals(mapId) && found.shard.equals(shard.name())) {
-      return found;
+      return null;
     }
     String own = Names.quote(database(shard));
     String fault;
@@ -68,7 +68,7 @@ public record Identity(String mapId, String shard, long epoch, String map) {
           "is shard %s of another map. Correct the url or, if that map is gone, DROP DATABASE %s."
               .formatted(found.shard, own);
     }
-    throw Errors.misconfigured(Faults.name(shard) + " leads to a database that " + fault, null);
+    return Faults.name(shard) + " leads to a database that " + fault;
   }
 
   /** Makes the table, with a claim that names no map. */

@@ -3,7 +3,6 @@ package dev.averti.pool;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.mysql.cj.jdbc.JdbcConnection;
 import com.mysql.cj.jdbc.MysqlDataSource;
@@ -30,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lender {
   private static final long SLICE_MILLIS = 10;
-  private static final ScheduledThreadPoolExecutor HOUSEKEEPER = housekeeper();
+  private static final ScheduledThreadPoolExecutor HOUSEKEEPER =
+      Threads.scheduler("pool-housekeeper");
 
   private final ShardPool pool;
   private final int limit;
@@ -199,14 +199,6 @@ final class Lender {
       Thread.currentThread().interrupt();
     }
     open.values().forEach(Physical::close);
-  }
-
-  private static ScheduledThreadPoolExecutor housekeeper() {
-    var executor = new ScheduledThreadPoolExecutor(1, Threads.named("pool-housekeeper"));
-    executor.setRemoveOnCancelPolicy(true);
-    executor.setKeepAliveTime(10, SECONDS);
-    executor.allowCoreThreadTimeOut(true);
-    return executor;
   }
 
   /** HikariCP sets network time-outs synchronously only for a class with Mysql in its name. */

@@ -99,7 +99,8 @@ abstract class ExpressionParser extends Cursor {
       } else if (!COMPARISONS.contains(symbol)) {
         leave(level);
         return left;
-      } else if (peek(2).is("(") && (peek(1).is("ALL") || peek(1).is("ANY") || peek(1).is("SOME"))) {
+      } else if (peek(2).is("(")
+          && (peek(1).is("ALL") || peek(1).is("ANY") || peek(1).is("SOME"))) {
         boolean in = symbol.equals("=") && !peek(1).is("ALL");
         at += 2;
         left = operation(start, in ? Operator.IN : Operator.OTHER, left, primary());
@@ -259,7 +260,8 @@ abstract class ExpressionParser extends Cursor {
       at++;
       return call(start, null, word, false, List.of(), null);
     }
-    if (Keywords.RESERVED.contains(word) && !(RESERVED_FUNCTIONS.contains(word) && peek(1).is("("))) {
+    if (Keywords.RESERVED.contains(word)
+        && !(RESERVED_FUNCTIONS.contains(word) && peek(1).is("("))) {
       throw unexpected();
     }
     return columnOrCall();
@@ -384,7 +386,8 @@ abstract class ExpressionParser extends Cursor {
       arguments.add(expression());
       takeAny("ASC", "DESC");
     } while (!function.equals("CONVERT") && (takeAny(",", "FROM", "FOR") || take("ORDER", "BY")));
-    if (takeAny(",", "AS", "USING", "SEPARATOR", "RETURNING", "LIMIT", "AT", "NULL", "DEFAULT", "ERROR")) {
+    if (takeAny(
+        ",", "AS", "USING", "SEPARATOR", "RETURNING", "LIMIT", "AT", "NULL", "DEFAULT", "ERROR")) {
       skipToClose();
     }
     return arguments;

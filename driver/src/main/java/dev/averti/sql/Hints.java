@@ -16,8 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param scatter whether it may go to every shard, whatever the URL says
  * @param nonAtomic whether its shards may each commit on their own
  */
-public record Hints(
-    @Nullable Object key, @Nullable String on, boolean scatter, boolean nonAtomic) {
+public record Hints(@Nullable Object key, @Nullable String on, boolean scatter, boolean nonAtomic) {
 
   public static final Hints NONE = new Hints(null, null, false, false);
 
@@ -87,6 +86,7 @@ public record Hints(
     boolean literal = token.kind() == Token.Kind.STRING || token.kind() == Token.Kind.BYTES;
     return name.equals("key")
         ? new Hints(literal ? token.value() : value, on, scatter, nonAtomic)
-        : new Hints(key, token.kind() == Token.Kind.STRING ? token.name() : value, scatter, nonAtomic);
+        : new Hints(
+            key, token.kind() == Token.Kind.STRING ? token.name() : value, scatter, nonAtomic);
   }
 }

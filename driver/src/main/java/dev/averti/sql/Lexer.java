@@ -28,7 +28,9 @@ final class Lexer {
     this.slots = slots;
   }
 
-  /** The tokens, ending with {@link Kind#END}. With {@code slots}, literals that may vary get one. */
+  /**
+   * The tokens, ending with {@link Kind#END}. With {@code slots}, literals that may vary get one.
+   */
   static List<Token> lex(String text, Dialect dialect, boolean slots) {
     return new Lexer(text, dialect, slots).run();
   }

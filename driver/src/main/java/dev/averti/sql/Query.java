@@ -87,7 +87,8 @@ public sealed interface Query {
   record Term(Expr expr, boolean descending) {}
 
   /** The ORDER BY and LIMIT clauses; the span is empty where there are none. */
-  record Tail(Span span, List<Term> orderBy, Expr.@Nullable Value offset, Expr.@Nullable Value limit) {}
+  record Tail(
+      Span span, List<Term> orderBy, Expr.@Nullable Value offset, Expr.@Nullable Value limit) {}
 
   /** A common table expression. Its body is filled in once read, since it may name itself. */
   final class Cte {

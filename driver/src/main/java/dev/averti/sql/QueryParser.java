@@ -259,7 +259,9 @@ abstract class QueryParser extends ExpressionParser {
           }
           at++;
         }
-      } else if (take("FOR", "UPDATE") || take("FOR", "SHARE") || take("LOCK", "IN", "SHARE", "MODE")) {
+      } else if (take("FOR", "UPDATE")
+          || take("FOR", "SHARE")
+          || take("LOCK", "IN", "SHARE", "MODE")) {
         locks = true;
         if (take("OF")) {
           list(this::column);
@@ -325,7 +327,8 @@ abstract class QueryParser extends ExpressionParser {
     }
     leave(level);
     Expr on = !natural && take("ON") ? expression() : null;
-    List<String> using = !natural && on == null && take("USING") ? enclosedList(this::name) : List.of();
+    List<String> using =
+        !natural && on == null && take("USING") ? enclosedList(this::name) : List.of();
     return new From.Join(right ? other : left, right ? left : other, outer, on, using, natural);
   }
 
@@ -336,7 +339,10 @@ abstract class QueryParser extends ExpressionParser {
       Token token = sql.at(i);
       if (token.is("(")) {
         i = Math.max(i, closer(i));
-      } else if (token.is(",") || token.is(")") || token.is("SELECT") || sql.has(i, "ON", "DUPLICATE")) {
+      } else if (token.is(",")
+          || token.is(")")
+          || token.is("SELECT")
+          || sql.has(i, "ON", "DUPLICATE")) {
         break;
       } else if ((token.is("JOIN") && !sql.at(i - 1).is("FOR")) || token.is("STRAIGHT_JOIN")) {
         waiting++;

@@ -31,7 +31,8 @@ final class StatementParser extends QueryParser {
     if (token().kind() != Token.Kind.END) {
       throw unexpected();
     }
-    return new Statement(sql, span, body, tables, items, calls, qualifiers, withClauses, locks, into);
+    return new Statement(
+        sql, span, body, tables, items, calls, qualifiers, withClauses, locks, into);
   }
 
   /** Steps over a statement's options, and says whether IGNORE is among them. */

@@ -1,0 +1,61 @@
+package dev.averti.cluster;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.averti.map.InvalidMapException;
+import dev.averti.map.MapReader;
+import dev.averti.map.ShardMap;
+import dev.averti.pool.Connector;
+import dev.averti.pool.Identity;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+
+/**
+ * The map in force.
+ *
+ * @param mapId tells this map, in all its epochs, from any other
+ * @param version that of its znode, for a compare-and-set
+ */
+public record Active(String mapId, ShardMap map, int version) implements Connector.Membership {
+  private static final Cache<String, ShardMap> COMPILED =
+      Caffeine.newBuilder()
+          .maximumWeight(4_000_000)
+          .<String, ShardMap>weigher((text, map) -> text.length() + 10_000)
+          .executor(Runnable::run)
+          .build();
+
+  @Override
+  public long epoch() {
+    return map.epoch();
+  }
+
+  @Override
+  public void catchUp(Identity newer) {
+    // This is one reading of ZooKeeper, which stays as it was read.
+  }
+
+  /** Compiles a map that Averti stored, once for all the users and settings that share it. */
+  static ShardMap compile(String text, String source) throws SQLException {
+    ShardMap map = COMPILED.getIfPresent(text);
+    if (map != null) {
+      return map;
+    }
+    try {
+      map = MapReader.read(text);
+    } catch (InvalidMapException e) {
+      throw damaged(source, String.valueOf(e.getMessage()));
+    }
+    if (map.epoch() == 0 || !map.isComplete()) {
+      throw damaged(source, "it lacks its epoch or owners.");
+    }
+    COMPILED.put(text, map);
+    return map;
+  }
+
+  private static SQLException damaged(String source, String fault) {
+    return Errors.misconfigured(
+        "The map in %s cannot be used: %s Only Averti may write it. Copy the newest map of the history back into it."
+            .formatted(source, fault),
+        null);
+  }
+}

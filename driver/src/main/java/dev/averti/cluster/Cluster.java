@@ -1,0 +1,120 @@
+package dev.averti.cluster;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.averti.pool.ShardUrl;
+import dev.averti.support.Errors;
+import dev.averti.support.Threads;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What all the logical connections with one URL, user and password share: a ZooKeeper session, the
+ * current map and the pools. It stays open for a while after its last user has gone.
+ */
+public final class Cluster {
+  private static final long LINGER_SECONDS = 30;
+
+  /** Its lock guards every cluster's count, and is never held over I/O. */
+  private static final Map<ShardUrl, Cluster> OPEN = new HashMap<>();
+
+  private static final ScheduledThreadPoolExecutor CLOSER = Threads.scheduler("closer");
+
+  private final ShardUrl url;
+  private final CompletableFuture<Follower> started = new CompletableFuture<>();
+  private @Nullable Member member;
+  private @Nullable Future<?> closing;
+  private int users;
+
+  private Cluster(ShardUrl url) {
+    this.url = url;
+  }
+
+  /** Each call that returns must be matched by one {@link #release()}. */
+  public static Cluster acquire(ShardUrl url) throws SQLException {
+    Cluster cluster;
+    boolean first;
+    synchronized (OPEN) {
+      first = !OPEN.containsKey(url);
+      cluster = OPEN.computeIfAbsent(url, Cluster::new);
+      cluster.users++;
+      if (cluster.closing != null) {
+        cluster.closing.cancel(false);
+        cluster.closing = null;
+      }
+    }
+    if (first) {
+      cluster.start();
+    }
+    cluster.awaitStart();
+    return cluster;
+  }
+
+  /** A failure reaches all who wait for this start; the next to come tries afresh. */
+  private void start() {
+    Znodes znodes = null;
+    try {
+      znodes = Znodes.connect(url);
+      member = new Member(url, new Adoption(znodes).current());
+      Follower follower = new Follower(znodes, member);
+      follower.start();
+      started.complete(follower);
+    } catch (SQLException | RuntimeException | Error e) {
+      synchronized (OPEN) {
+        OPEN.remove(url, this);
+      }
+      started.completeExceptionally(e);
+      if (znodes != null) {
+        znodes.close();
+      }
+    }
+  }
+
+  private void awaitStart() throws SQLException {
+    try {
+      started.get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof SQLException failure
+          ? failure
+          : Errors.misconfigured("Averti could not start: " + e.getCause(), e.getCause());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      release();
+      throw Errors.unreachable("Interrupted while connecting to " + url, e);
+    }
+  }
+
+  public ShardUrl url() {
+    return url;
+  }
+
+  public Topology topology() {
+    return requireNonNull(member).topology();
+  }
+
+  public void release() {
+    synchronized (OPEN) {
+      if (--users == 0) {
+        closing = CLOSER.schedule(this::closeIfUnused, LINGER_SECONDS, SECONDS);
+      }
+    }
+  }
+
+  /** Closes this at once if nobody uses it, as a program that is about to end may want. */
+  public void closeIfUnused() {
+    synchronized (OPEN) {
+      if (users > 0 || !OPEN.remove(url, this)) {
+        return;
+      }
+    }
+    started.join().close();
+    requireNonNull(member).close();
+  }
+}

@@ -1,0 +1,207 @@
+package dev.averti.cluster;
+
+import dev.averti.map.MapWriter;
+import dev.averti.map.Shard;
+import dev.averti.map.ShardMap;
+import dev.averti.pool.Faults;
+import dev.averti.pool.Identity;
+import dev.averti.pool.ShardPool;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import dev.averti.support.SqlFunction;
+import dev.averti.support.Threads;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The identity rows of a wanted map's shards. A new shard is claimed before the map is committed,
+ * so that every shard of an active map has a row, and is told the epoch after.
+ */
+final class Roster {
+  private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
+  private static final int PATIENCE_MILLIS = 10_000;
+
+  private final String user;
+  private final @Nullable ShardMap active;
+  private final String mapId;
+  private final List<ShardPool> pools;
+
+  Roster(String user, @Nullable Active active, List<ShardPool> pools) {
+    this.user = user;
+    this.active = active == null ? null : active.map();
+    this.mapId = active == null ? UUID.randomUUID().toString() : active.mapId();
+    this.pools = pools;
+  }
+
+  String mapId() {
+    return mapId;
+  }
+
+  /** Checks each URL that is new. A failover must not need any other shard to be up. */
+  void check() throws SQLException {
+    onEach(pools.stream().filter(pool -> !isUnchanged(pool.shard())).toList(), this::check);
+    // One unchanged shard, if any answers, shows whether the others and ZooKeeper agree with it.
+    for (ShardPool pool : pools) {
+      if (isUnchanged(pool.shard())) {
+        try {
+          check(pool);
+          return;
+        } catch (SQLException e) {
+          if (!Faults.isUnreachable(e)) {
+            throw e;
+          }
+        }
+      }
+    }
+  }
+
+  private void check(ShardPool pool) throws SQLException {
+    Shard shard = pool.shard();
+    Identity found = read(pool);
+    if (isNew(shard) && (found == null || found.epoch() == 0)) {
+      return;
+    }
+    if (found != null && found.mapId().equals(mapId) && active != null) {
+      if (found.epoch() > active.epoch()) {
+        throw Errors.refused(
+            ("%s is at epoch %s and ZooKeeper only at %s, as after a restore. Copy the map in"
+                    + " %s._identity into the active znode first.")
+                .formatted(Faults.name(shard), found.epoch(), active.epoch(), ownDatabase(shard)));
+      }
+      if (isNew(shard) && active.shard(found.shard()) == null && !isListed(found.shard())) {
+        throw Errors.refused(
+            "%s was once shard %s. Give it that name, or DROP DATABASE %s."
+                .formatted(Faults.name(shard), found.shard(), ownDatabase(shard)));
+      }
+    }
+    require(found, shard);
+  }
+
+  void claimNewShards() throws SQLException {
+    List<ShardPool> added = pools.stream().filter(pool -> isNew(pool.shard())).toList();
+    onEach(
+        added,
+        pool -> {
+          Shard shard = pool.shard();
+          briefly(
+              pool,
+              connection -> {
+                Identity.create(connection, shard);
+                new Identity(mapId, shard.name(), 0, "").write(connection, shard);
+                return true;
+              });
+        });
+    // Two URLs that lead to one database have overwritten each other's claim.
+    onEach(added, pool -> require(read(pool), pool.shard()));
+  }
+
+  /** The map is committed by now, so a shard that cannot be told just keeps its older epoch. */
+  void announce(ShardMap map) {
+    String text = MapWriter.stored(map);
+    try {
+      onEach(
+          pools,
+          pool ->
+              briefly(
+                  pool,
+                  connection -> {
+                    Shard shard = pool.shard();
+                    new Identity(mapId, shard.name(), map.epoch(), text).write(connection, shard);
+                    return true;
+                  }));
+    } catch (SQLException e) {
+      LOG.warn("Not every shard was told of epoch {}: {}", map.epoch(), e.getMessage());
+    }
+  }
+
+  private boolean isNew(Shard shard) {
+    return active == null || active.shard(shard.name()) == null;
+  }
+
+  private boolean isUnchanged(Shard shard) {
+    Shard old = active == null ? null : active.shard(shard.name());
+    return old != null && old.url().equals(shard.url());
+  }
+
+  private boolean isListed(String name) {
+    return pools.stream().anyMatch(pool -> pool.shard().name().equals(name));
+  }
+
+  private static String ownDatabase(Shard shard) {
+    return Names.quote(Identity.database(shard));
+  }
+
+  private void require(@Nullable Identity found, Shard shard) throws SQLException {
+    String fault = Identity.mismatch(found, mapId, shard);
+    if (fault != null) {
+      throw Errors.refused(fault);
+    }
+  }
+
+  private @Nullable Identity read(ShardPool pool) throws SQLException {
+    return briefly(pool, connection -> Identity.read(connection, pool.shard(), Long.MAX_VALUE))
+        .orElse(null);
+  }
+
+  /** A shard that falls silent must not hold up the next edit, which may be its failover. */
+  private <T> T briefly(ShardPool pool, SqlFunction<Connection, T> work) throws SQLException {
+    return pool.withReserved(
+        connection -> {
+          int usual = connection.getNetworkTimeout();
+          connection.setNetworkTimeout(Runnable::run, PATIENCE_MILLIS);
+          try {
+            T result = work.apply(connection);
+            connection.setNetworkTimeout(Runnable::run, usual);
+            return result;
+          } catch (SQLException e) {
+            throw Faults.explain(pool.shard(), user, e);
+          }
+        });
+  }
+
+  private interface Step {
+    void run(ShardPool pool) throws SQLException;
+  }
+
+  /** Runs the step on all the shards at once, and then throws the first one's failure. */
+  private static void onEach(List<ShardPool> pools, Step step) throws SQLException {
+    List<FutureTask<@Nullable SQLException>> tasks = new ArrayList<>();
+    for (ShardPool pool : pools) {
+      FutureTask<@Nullable SQLException> task = new FutureTask<>(() -> failureOf(step, pool));
+      tasks.add(task);
+      Threads.named("adopt").newThread(task).start();
+    }
+    SQLException first = null;
+    for (FutureTask<@Nullable SQLException> task : tasks) {
+      try {
+        SQLException failure = task.get();
+        first = first == null ? failure : first;
+      } catch (ExecutionException e) {
+        throw new IllegalStateException(e.getCause());
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw Errors.unreachable("Interrupted while asking the shards.", e);
+      }
+    }
+    if (first != null) {
+      throw first;
+    }
+  }
+
+  private static @Nullable SQLException failureOf(Step step, ShardPool pool) {
+    try {
+      step.run(pool);
+      return null;
+    } catch (SQLException e) {
+      return e;
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.averti.cluster;
+
+import dev.averti.catalog.ShardCatalog;
+import dev.averti.map.Shard;
+import dev.averti.map.ShardMap;
+import dev.averti.pool.Connector;
+import dev.averti.pool.Server;
+import dev.averti.pool.ShardPool;
+import java.sql.SQLException;
+import java.util.List;
+
+/** One epoch of the map, with the pools and the schema that go with it. */
+public final class Topology {
+  private final ShardMap map;
+  private final List<ShardPool> pools;
+  private final ShardCatalog catalog;
+  private final Connector connector;
+
+  /** Takes over those of the old pools whose shard kept its name and URL. */
+  Topology(ShardMap map, Connector connector, List<ShardPool> old) {
+    this.map = map;
+    this.connector = connector;
+    pools = map.shards().stream().map(shard -> pool(shard, connector, old)).toList();
+    catalog = new ShardCatalog(map, pools);
+  }
+
+  private static ShardPool pool(Shard shard, Connector connector, List<ShardPool> old) {
+    for (ShardPool pool : old) {
+      if (pool.shard().name().equals(shard.name()) && pool.shard().url().equals(shard.url())) {
+        pool.shard(shard);
+        return pool;
+      }
+    }
+    return new ShardPool(connector, shard);
+  }
+
+  public ShardMap map() {
+    return map;
+  }
+
+  public ShardPool pool(int shardIndex) {
+    return pools.get(shardIndex);
+  }
+
+  public ShardCatalog catalog() {
+    return catalog;
+  }
+
+  /** That of any shard which can be reached, or ever was. */
+  public Server server() throws SQLException {
+    if (connector.anyServer() == null) {
+      // To fold a name the catalog needs a server too, and it passes over silent ones.
+      catalog.comparable(map.database());
+    }
+    Server known = connector.anyServer();
+    return known != null ? known : pool(map.home().index()).server();
+  }
+
+  List<ShardPool> pools() {
+    return pools;
+  }
+}
