@@ -19,6 +19,7 @@
 
   <modules>
     <module>driver</module>
+    <module>zk-bootstrap</module>
     <module>examples</module>
     <module>it</module>
   </modules>

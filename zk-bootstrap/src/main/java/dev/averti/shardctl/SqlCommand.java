@@ -1,0 +1,98 @@
+package dev.averti.shardctl;
+
+import dev.averti.cluster.Cluster;
+import dev.averti.pool.ShardUrl;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A command that goes through the driver, as an application would, and prints rows. */
+abstract class SqlCommand extends UrlCommand {
+  abstract void run(Statement statement) throws SQLException, IOException;
+
+  @Override
+  final void run(ShardUrl url) throws SQLException, IOException {
+    // Held here to be closed at once: otherwise status would list this driver after it has gone.
+    Cluster cluster = Cluster.acquire(url);
+    try (Connection connection = DriverManager.getConnection(urlText, properties());
+        Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.setFetchSize(Integer.MIN_VALUE);
+      run(statement);
+    } finally {
+      cluster.release();
+      cluster.closeIfUnused();
+    }
+  }
+
+  /** Prints and closes the rows, and returns how many there were. */
+  final long print(ResultSet rows) throws SQLException {
+    try (rows) {
+      ResultSetMetaData columns = rows.getMetaData();
+      String[] labels = new String[columns.getColumnCount()];
+      for (int i = 0; i < labels.length; i++) {
+        labels[i] = columns.getColumnLabel(i + 1);
+      }
+      Table table = new Table(out(), labels);
+      long count = 0;
+      for (; rows.next(); count++) {
+        @Nullable Object[] values = new Object[labels.length];
+        for (int i = 0; i < values.length; i++) {
+          values[i] = value(rows, i + 1, columns.getColumnType(i + 1));
+        }
+        if (json) {
+          out().print((count == 0 ? "[" : ",") + Json.write(object(labels, values)));
+        } else {
+          table.add(values);
+        }
+      }
+      if (json) {
+        out().println(count == 0 ? "[]" : "]");
+      } else {
+        table.flush();
+      }
+      return count;
+    }
+  }
+
+  private static @Nullable Object value(ResultSet rows, int column, int type) throws SQLException {
+    return switch (type) {
+      case Types.TINYINT,
+          Types.SMALLINT,
+          Types.INTEGER,
+          Types.BIGINT,
+          Types.DECIMAL,
+          Types.BIT,
+          Types.BOOLEAN ->
+          rows.getBigDecimal(column);
+      case Types.REAL, Types.FLOAT, Types.DOUBLE -> rows.getObject(column);
+      case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY -> {
+        byte[] bytes = rows.getBytes(column);
+        yield bytes == null ? null : "0x" + HexFormat.of().formatHex(bytes);
+      }
+      default -> rows.getString(column);
+    };
+  }
+
+  /** A label that comes again, as {@code id} does in a join, is numbered: {@code id_2}. */
+  private static Object object(String[] labels, @Nullable Object[] values) {
+    Map<String, @Nullable Object> object = new LinkedHashMap<>();
+    for (int i = 0; i < labels.length; i++) {
+      String name = labels[i];
+      for (int n = 2; object.containsKey(name); n++) {
+        name = labels[i] + "_" + n;
+      }
+      object.put(name, values[i]);
+    }
+    return object;
+  }
+}

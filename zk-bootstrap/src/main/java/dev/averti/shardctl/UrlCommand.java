@@ -1,0 +1,61 @@
+package dev.averti.shardctl;
+
+import dev.averti.pool.ShardUrl;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.sql.SQLException;
+import java.util.Properties;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** What every command takes. */
+abstract class UrlCommand implements Callable<Integer> {
+  @Parameters(
+      index = "0",
+      paramLabel = "URL",
+      description =
+          "The application's own URL, such as 'jdbc:shard://zk1:2181/shards/shop?user=app'.")
+  String urlText = "";
+
+  @Option(names = "--json", description = "Print JSON.")
+  boolean json;
+
+  @Option(
+      names = {"-y", "--yes"},
+      description = "Answer yes to any question.")
+  boolean yes;
+
+  @Spec
+  @SuppressWarnings("NullAway.Init")
+  private CommandSpec spec;
+
+  abstract void run(ShardUrl url) throws SQLException, IOException, InterruptedException;
+
+  @Override
+  public final Integer call() throws SQLException, IOException, InterruptedException {
+    run(ShardUrl.parse(urlText, properties()));
+    return ExitCode.OK;
+  }
+
+  /** The environment's password, unless the URL has its own. */
+  final Properties properties() throws SQLException {
+    Properties properties = new Properties();
+    String password = System.getenv("SHARD_PASSWORD");
+    if (password != null && ShardUrl.parse(urlText, null).connectorProperty("password") == null) {
+      properties.setProperty("password", password);
+    }
+    return properties;
+  }
+
+  final PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+
+  final PrintWriter err() {
+    return spec.commandLine().getErr();
+  }
+}
