@@ -20,7 +20,7 @@ final class IntegerKey implements KeyType {
 
   /** The number that text starts with, where what follows cannot be a part of it. */
   private static final Pattern LEADING =
-      Pattern.compile("(?s) *([+-]?\\d{1,30}+(?:\\.\\d{0,30}+)?+)(?![\\deE]).*");
+      Pattern.compile("(?s) *([+-]?\\d{1,30}+(?:\\.\\d{0,30}+)?+)(?![\\d.eE]).*");
 
   private static final Pattern NO_NUMBER = Pattern.compile("(?s) *(?:\\p{L}.*)?");
 
@@ -85,11 +85,12 @@ final class IntegerKey implements KeyType {
 
   @Override
   public long hashStoring(Object value, @Nullable String sqlMode) {
-    if (value instanceof Long number) {
-      return hashStoring(Math.max(leastLong, Math.min(mostLong, number)), sqlMode);
+    if (value instanceof Long number && number >= leastLong && number <= mostLong) {
+      return hashStoring(number.longValue(), sqlMode);
     }
     BigDecimal number = numberStored(value);
-    if (number == null) {
+    // In an unsigned column a negative becomes 0 or the maximum, depending on how it was sent.
+    if (number == null || (number.signum() < 0 && least.signum() == 0)) {
       return UNPROVED;
     }
     BigDecimal stored = number.setScale(0, RoundingMode.HALF_UP).max(least).min(most);
@@ -105,6 +106,9 @@ final class IntegerKey implements KeyType {
   }
 
   private static @Nullable BigDecimal numberStored(Object value) {
+    if (value instanceof Long number) {
+      return BigDecimal.valueOf(number);
+    }
     if (value instanceof BigDecimal number) {
       return isPlain(number) ? number : null;
     }

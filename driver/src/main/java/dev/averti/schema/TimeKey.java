@@ -76,7 +76,7 @@ final class TimeKey implements KeyType {
 
   private boolean rounds(String sqlMode) {
     return mariaDb
-        ? sqlMode.contains("TIME_ROUND_FRACTIONAL")
+        ? !date && sqlMode.contains("TIME_ROUND_FRACTIONAL")
         : !sqlMode.contains("TIME_TRUNCATE_FRACTIONAL");
   }
 
