@@ -113,6 +113,7 @@ final class Follower implements AutoCloseable {
     private final ScheduledThreadPoolExecutor thread;
     private @Nullable Future<?> next;
     private long dueNanos;
+    private String lastFault = "";
     private long retryMillis = FIRST_RETRY_MILLIS;
 
     Job(String name, Work work) {
@@ -140,10 +141,13 @@ final class Follower implements AutoCloseable {
       try {
         work.run();
         retryMillis = FIRST_RETRY_MILLIS;
+        lastFault = "";
       } catch (SQLException | RuntimeException e) {
-        if (retryMillis == FIRST_RETRY_MILLIS && !thread.isShutdown()) {
-          LOG.warn("Keeping epoch {} of {}: {}", member.epoch(), znodes.url().path(), e.toString());
+        String fault = e instanceof SQLException ? String.valueOf(e.getMessage()) : e.toString();
+        if (!fault.equals(lastFault) && !thread.isShutdown()) {
+          LOG.warn("Keeping epoch {} of {}: {}", member.epoch(), znodes.url().path(), fault);
         }
+        lastFault = fault;
         runWithin(retryMillis + jittered(retryMillis));
         retryMillis = Math.min(2 * retryMillis, LAST_RETRY_MILLIS);
       }

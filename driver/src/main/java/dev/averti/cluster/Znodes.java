@@ -49,6 +49,7 @@ public final class Znodes implements AutoCloseable {
   public record Registration(String id, long epoch, String description) {}
 
   /** The wanted map, and the verdict on it if it has one. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Wanted(byte[] text, int version, @Nullable Status status) {
     boolean isSettled() {
       return status != null && status.isFinal();
@@ -61,6 +62,7 @@ public final class Znodes implements AutoCloseable {
     void close() throws SQLException;
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Node(byte[] data, Stat stat) {
     String text() {
       return new String(data, UTF_8);

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lender {
   private static final long SLICE_MILLIS = 10;
+  private static final long PING_MILLIS = 3_000;
   private static final ScheduledThreadPoolExecutor HOUSEKEEPER =
       Threads.scheduler("pool-housekeeper");
 
@@ -63,9 +64,14 @@ final class Lender {
         if (!held.isEmpty() && isFull() && Stalls.waitOrBreak(held, this, limit)) {
           return new Lease(this, connect(), null);
         }
+        long sliceStart = System.nanoTime();
         Lease lease = poll(SLICE_MILLIS);
         if (lease != null) {
           return lease;
+        }
+        if (NANOSECONDS.toMillis(System.nanoTime() - sliceStart) >= PING_MILLIS) {
+          // An idle connection did not answer HikariCP's ping, and each other would take as long.
+          retireAll();
         }
         SQLException failure = pool.failureSince(start);
         // A crowded server is no reason to fail while one of our own connections may come free.
@@ -174,6 +180,7 @@ final class Lender {
       config.setMinimumIdle(0);
       config.setIdleTimeout(MINUTES.toMillis(1));
       config.setKeepaliveTime(0);
+      config.setValidationTimeout(PING_MILLIS);
       config.setInitializationFailTimeout(-1);
       config.setThreadFactory(Threads.named("pool-" + pool.shard().name()));
       config.setScheduledExecutor(HOUSEKEEPER);

@@ -75,12 +75,13 @@ abstract class SqlCommand extends UrlCommand {
           Types.BOOLEAN ->
           rows.getBigDecimal(column);
       case Types.REAL, Types.FLOAT, Types.DOUBLE -> rows.getObject(column);
-      case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY -> {
-        byte[] bytes = rows.getBytes(column);
-        yield bytes == null ? null : "0x" + HexFormat.of().formatHex(bytes);
-      }
+      case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY -> hex(rows.getBytes(column));
       default -> rows.getString(column);
     };
+  }
+
+  private static @Nullable String hex(byte @Nullable [] bytes) {
+    return bytes == null ? null : "0x" + HexFormat.of().formatHex(bytes);
   }
 
   /** A label that comes again, as {@code id} does in a join, is numbered: {@code id_2}. */
