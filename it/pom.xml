@@ -23,5 +23,17 @@
       <artifactId>averti-examples</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.averti</groupId>
+      <artifactId>averti-zk-bootstrap</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <!-- What zkCli.sh needs beside the ZooKeeper client. -->
+    <dependency>
+      <groupId>commons-cli</groupId>
+      <artifactId>commons-cli</artifactId>
+      <version>1.9.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
