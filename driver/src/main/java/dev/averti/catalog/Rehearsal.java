@@ -12,11 +12,11 @@ import dev.averti.sql.Sql;
 import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.sql.SQLException;
-import java.sql.SQLTransientException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * shard can end up with a definition that was not judged.
  */
 final class Rehearsal {
-  private record Outcome(@Nullable Definition before, Definition after) {}
+  private record Outcome(
+      @Nullable Definition before, @Nullable Definition after, @Nullable SQLException failure) {}
 
   private final ShardCatalog catalog;
   private final Shards shards;
@@ -49,57 +50,63 @@ final class Rehearsal {
     Server server = shards.server(home);
     String statement = ddl.apply(Scratch.qualifiedName(home, table));
     checkWords(Sql.fixed(statement, Dialect.of(server.mariaDb(), server.version(), sqlMode)));
-    Set<Optional<String>> states = new LinkedHashSet<>();
+    Set<Scratch.Original> originals = new LinkedHashSet<>();
     for (Shard shard : shards.holding(mapped)) {
-      states.add(
-          shards.on(
-              shard,
-              c ->
-                  Optional.ofNullable(
-                      new Definitions(c, shard.database(), table).createStatement())));
+      originals.add(
+          shards.on(shard, connection -> Scratch.Original.read(connection, shard, table)));
     }
-    List<Outcome> outcomes =
-        shards.on(
-            home,
-            connection -> {
-              try (Scratch scratch = new Scratch(connection, home, table)) {
-                return tryOnEach(states, scratch, statement, sqlMode, server.mariaDb());
-              } catch (SQLException e) {
-                throw Rows.isDenied(e) ? missingGrant(e) : e;
-              }
-            });
+    List<Outcome> outcomes = new ArrayList<>();
+    for (Scratch.Original original : originals) {
+      outcomes.add(attempt(original, statement, sqlMode));
+    }
+    SQLException failure = outcomes.get(0).failure;
+    if (failure != null && outcomes.stream().allMatch(outcome -> outcome.failure != null)) {
+      throw failure;
+    }
+    checkCollationsAgree(outcomes);
     for (Outcome outcome : outcomes) {
-      judge(outcome.before, outcome.after);
+      if (outcome.failure == null && outcome.after != null) {
+        judge(outcome.before, outcome.after);
+      }
     }
   }
 
-  private List<Outcome> tryOnEach(
-      Set<Optional<String>> states, Scratch scratch, String ddl, String sqlMode, boolean mariaDb)
+  private Outcome attempt(Scratch.Original original, String ddl, String sqlMode)
       throws SQLException {
-    List<Outcome> outcomes = new ArrayList<>();
-    List<SQLException> failures = new ArrayList<>();
-    for (Optional<String> state : states) {
-      scratch.reset(state.orElse(null));
-      Definition before = scratch.definition(mariaDb);
-      try {
-        scratch.execute(ddl, sqlMode);
-      } catch (SQLException e) {
-        if (e instanceof SQLTransientException || Errors.isConnectionLoss(e) || Rows.isDenied(e)) {
-          throw e;
+    boolean mariaDb = shards.server(home).mariaDb();
+    return shards.on(
+        home,
+        connection -> {
+          try (Scratch scratch = new Scratch(connection, home, table)) {
+            scratch.reset(original);
+            Definition before = scratch.definition(mariaDb);
+            SQLException failure = scratch.attempt(ddl, sqlMode);
+            Definition after = scratch.definition(mariaDb);
+            if (after != null && scratch.hasRows()) {
+              throw movesRows();
+            }
+            return new Outcome(before, after, failure);
+          } catch (SQLException e) {
+            throw Rows.isDenied(e) ? missingGrant(e) : e;
+          }
+        });
+  }
+
+  /** A column takes its database's default collation, which may differ from shard to shard. */
+  private void checkCollationsAgree(List<Outcome> outcomes) throws SQLException {
+    Map<String, String> collations = new HashMap<>();
+    for (Outcome outcome : outcomes) {
+      for (Column column : outcome.after == null ? List.<Column>of() : outcome.after.columns()) {
+        String own = column.collation();
+        String other = own == null ? null : collations.put(column.name(), own);
+        if (other != null && !other.equals(own)) {
+          throw Errors.refused(
+              ("Column %s.%s would have the collation %s on one shard and %s on another. Name its"
+                      + " collation, or give the shards' databases the same default.")
+                  .formatted(table, column.name(), other, own));
         }
-        failures.add(e);
-        continue;
       }
-      Definition after = scratch.definition(mariaDb);
-      if (after == null || scratch.hasRows()) {
-        throw movesRows();
-      }
-      outcomes.add(new Outcome(before, after));
     }
-    if (outcomes.isEmpty()) {
-      throw failures.get(0);
-    }
-    return outcomes;
   }
 
   /** Refuses what must not even be tried, and what leaves no trace in a definition. */

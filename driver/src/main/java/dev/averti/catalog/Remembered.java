@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 final class Remembered<T> {
   private static final long PATIENCE_NANOS = SECONDS.toNanos(1);
 
+  /** A connection that lost its packets may never return, even once its shard is back. */
+  private static final long ABANDON_NANOS = SECONDS.toNanos(30);
+
   /** Where an answer comes from. */
   interface Source<T> {
     T read(@Nullable T previous) throws SQLException;
@@ -50,8 +53,12 @@ final class Remembered<T> {
   }
 
   private synchronized Check<T> check(int generation) {
-    if (check == null || check.result.isDone() || check.generation < generation) {
-      long deadline = System.nanoTime() + PATIENCE_NANOS;
+    long now = System.nanoTime();
+    if (check == null
+        || check.result.isDone()
+        || check.generation < generation
+        || now - check.deadline > ABANDON_NANOS) {
+      long deadline = now + PATIENCE_NANOS;
       check = new Check<>(Background.start(() -> read(generation)), generation, deadline);
     }
     return check;

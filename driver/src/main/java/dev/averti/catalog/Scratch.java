@@ -9,12 +9,25 @@ import dev.averti.support.Names;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
+import java.sql.SQLTransientException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A throw-away table in Averti's database beside a shard. One session at a time may have one. */
 final class Scratch implements AutoCloseable {
   private static final int LOCK_SECONDS = 60;
+
+  /** All that DDL on a shard's table depends on; {@code create} is null if it has no such table. */
+  record Original(@Nullable String create, String collation) {
+    static Original read(Connection connection, Shard shard, String table) throws SQLException {
+      String create = new Definitions(connection, shard.database(), table).createStatement();
+      if (create != null && !create.startsWith("CREATE TABLE")) {
+        throw Errors.refused(
+            "'" + table + "' is a view, not a table. Drop it, or use another name.");
+      }
+      return new Original(create, defaultCollation(connection, shard.database()));
+    }
+  }
 
   private final Connection connection;
   private final Shard shard;
@@ -47,15 +60,31 @@ final class Scratch implements AutoCloseable {
     return Definitions.qualified(Identity.database(shard), nameFor(table));
   }
 
+  private static String defaultCollation(Connection connection, String database)
+      throws SQLException {
+    String sql =
+        "SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = ?";
+    return String.join("", Rows.texts(connection, sql, database));
+  }
+
   private String lock() {
     return "averti-scratch-" + Integer.toHexString(Names.fold(database).hashCode());
   }
 
-  /** Makes the table as this SHOW CREATE TABLE has it; with null, there is none. */
-  void reset(@Nullable String create) throws SQLException {
+  /** Makes the table, and its database's default collation, as a shard has them. */
+  void reset(Original original) throws SQLException {
     // The parents of its foreign keys are not copied, and a strict mode may reject old defaults.
     Rows.execute(connection, "SET foreign_key_checks = 0, sql_mode = ''");
     dropAll();
+    if (!original.collation.equals(defaultCollation(connection, database))) {
+      Rows.execute(
+          connection,
+          "ALTER DATABASE "
+              + Names.quote(database)
+              + " COLLATE "
+              + Names.quote(original.collation));
+    }
+    String create = original.create;
     if (create != null) {
       String body = create.substring(create.indexOf(" (\n"));
       if (body.startsWith(" (\n  \"")) {
@@ -65,21 +94,36 @@ final class Scratch implements AutoCloseable {
     }
   }
 
-  /** Runs the user's statement. Its error reads as it would for the real table. */
-  void execute(String ddl, String sqlMode) throws SQLException {
+  /**
+   * Runs the user's statement. Returns null, or the error that the real table would give; an error
+   * that says nothing about the real table is thrown.
+   */
+  @Nullable SQLException attempt(String ddl, String sqlMode) throws SQLException {
     Rows.update(connection, "SET sql_mode = ?", sqlMode);
     try {
       Rows.execute(connection, ddl);
+      return null;
     } catch (SQLException e) {
-      String message = Rows.orEmpty(e.getMessage());
-      if (Rows.isDenied(e) || !message.contains(database)) {
+      if (!isVerdict(e)) {
         throw e;
       }
+      String message = Rows.orEmpty(e.getMessage());
+      if (!message.contains(database)) {
+        return e;
+      }
       message = message.replace(database, shard.database());
-      throw e instanceof SQLSyntaxErrorException
+      return e instanceof SQLSyntaxErrorException
           ? new SQLSyntaxErrorException(message, e.getSQLState(), e.getErrorCode())
           : new SQLException(message, e.getSQLState(), e.getErrorCode());
     }
+  }
+
+  /** Time-outs and deadlocks are transient, and 70100 is the state of an interrupted statement. */
+  private static boolean isVerdict(SQLException e) {
+    return !(e instanceof SQLTransientException
+        || "70100".equals(e.getSQLState())
+        || Errors.isConnectionLoss(e)
+        || Rows.isDenied(e));
   }
 
   /** The definition that the real table would have. */

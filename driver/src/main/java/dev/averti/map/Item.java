@@ -53,7 +53,7 @@ record Item(String path, int line, Node node) {
   }
 
   long number(long least, long most) throws InvalidMapException {
-    String text = text();
+    String text = text().replaceFirst("\\.0+$", "");
     if (text.matches("[0-9]{1,18}")) {
       long number = Long.parseLong(text);
       if (number >= least && number <= most) {

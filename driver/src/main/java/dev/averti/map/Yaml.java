@@ -52,7 +52,9 @@ final class Yaml {
       throw new InvalidMapException(
           1, "the map has more than " + MOST_CHARACTERS + " characters. Is it the right file?");
     }
-    String text = withoutTabs(source.startsWith("\uFEFF") ? source.substring(1) : source);
+    String unmarked = source.startsWith("\uFEFF") ? source.substring(1) : source;
+    // People give JSON comment lines in JavaScript's way.
+    String text = withoutTabs(unmarked.replaceAll("(?m)^[ \t]*+//", "#"));
     try {
       checkBounds(text);
       Node root =

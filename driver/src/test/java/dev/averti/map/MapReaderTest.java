@@ -61,6 +61,7 @@ class MapReaderTest {
     for (String text :
         List.of(
             JSON,
+            JSON.replace(",", ",\n  // note: more\n"),
             JSON.replace("{", "{\r\n\t").replace("\":", "\":\t").replace(",", ",\n  "),
             "\uFEFF" + MAP,
             MAP.replace("\n", "\r\n"),
