@@ -170,7 +170,7 @@ final class Definitions {
 
   private ForeignKey foreignKey(List<Link> links) throws SQLException {
     Link first = links.get(0);
-    // MariaDB hides the actions from a user who may only read, and so cannot set them off.
+    // A user with few grants may see a foreign key but not its actions.
     List<String> actions =
         Rows.list(
                 connection,

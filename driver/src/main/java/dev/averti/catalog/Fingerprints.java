@@ -128,12 +128,11 @@ final class Fingerprints {
                 "CREATE TABLE IF NOT EXISTS "
                     + table
                     + " (name VARCHAR(64) PRIMARY KEY, fingerprint BIGINT NOT NULL) ENGINE InnoDB");
-            Rows.update(
+            return Rows.update(
                 connection,
                 "INSERT IGNORE INTO " + table + " VALUES (?, ?)",
                 collation.name(),
                 Long.toString(reading.actual));
-            return null;
           });
     } catch (SQLException e) {
       LOG.warn(

@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -107,10 +108,9 @@ final class Inspector {
     for (Shard shard : shards.all()) {
       String database = catalog.comparable(shard.database());
       boolean mariaDb = shards.server(shard).mariaDb();
-      Definition found = shards.on(shard, c -> new Definitions(c, database, name).read(mariaDb));
-      if (found != null) {
-        copies.put(shard, found);
-      }
+      shards
+          .on(shard, c -> Optional.ofNullable(new Definitions(c, database, name).read(mariaDb)))
+          .ifPresent(found -> copies.put(shard, found));
     }
     if (copies.isEmpty()) {
       return;

@@ -53,10 +53,10 @@ final class Rows {
     }
   }
 
-  static void update(Connection connection, String sql, String... values) throws SQLException {
+  static int update(Connection connection, String sql, String... values) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       bind(statement, values);
-      statement.execute();
+      return statement.executeUpdate();
     }
   }
 

@@ -19,7 +19,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
@@ -34,13 +33,15 @@ public final class ShardCatalog implements Catalog {
   /** A definition, or null, with the {@link Definitions#version()} that it was read at. */
   private record Versioned(@Nullable Definition definition, String version) {}
 
+  private record Routine(@Nullable String body) {}
+
   private record Placed(Definition definition, ShardKey key) {}
 
   private final ShardMap map;
   private final Shards shards;
   private final Servers servers;
   private final Cache<Name, Remembered<Versioned>> definitions = bounded();
-  private final Cache<Name, Remembered<Optional<String>>> routines = bounded();
+  private final Cache<Name, Remembered<Routine>> routines = bounded();
   private final Map<MappedTable, Placed> keys = new ConcurrentHashMap<>();
   private final AtomicInteger generation = new AtomicInteger();
   private volatile @Nullable Map<String, MappedTable> tables;
@@ -133,20 +134,17 @@ public final class ShardCatalog implements Catalog {
             new Name(comparable(database), Names.fold(name)),
             n -> new Remembered<>(old -> readRoutine(n, old), body -> true))
         .get(generation())
-        .orElse(null);
+        .body;
   }
 
-  private Optional<String> readRoutine(Name name, @Nullable Optional<String> old)
-      throws SQLException {
+  private Routine readRoutine(Name name, @Nullable Routine old) throws SQLException {
     String sql =
         "SELECT routine_definition FROM information_schema.routines"
             + " WHERE routine_schema = ? AND routine_name = ? ORDER BY routine_type";
     List<String> bodies =
         shards.on(map.home(), c -> Rows.texts(c, sql, name.database, name.object));
-    Optional<String> read =
-        bodies.isEmpty()
-            ? Optional.empty()
-            : Optional.of(bodies.contains("") ? "" : String.join("\n;\n", bodies));
+    String body = bodies.contains("") ? "" : String.join("\n;\n", bodies);
+    Routine read = new Routine(bodies.isEmpty() ? null : body);
     return old != null && old.equals(read) ? old : read;
   }
 
