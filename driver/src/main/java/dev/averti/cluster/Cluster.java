@@ -45,10 +45,7 @@ public final class Cluster {
       first = !OPEN.containsKey(url);
       cluster = OPEN.computeIfAbsent(url, Cluster::new);
       cluster.users++;
-      if (cluster.closing != null) {
-        cluster.closing.cancel(false);
-        cluster.closing = null;
-      }
+      cluster.cancelClosing();
     }
     if (first) {
       cluster.start();
@@ -113,8 +110,16 @@ public final class Cluster {
       if (users > 0 || !OPEN.remove(url, this)) {
         return;
       }
+      cancelClosing();
     }
     started.join().close();
     requireNonNull(member).close();
+  }
+
+  private void cancelClosing() {
+    if (closing != null) {
+      closing.cancel(false);
+      closing = null;
+    }
   }
 }

@@ -75,7 +75,7 @@ final class Lender {
         }
         SQLException failure = pool.failureSince(start);
         // A crowded server is no reason to fail while one of our own connections may come free.
-        if (failure != null && !(Faults.isCrowded(failure) && inUse() > 0)) {
+        if (failure != null && !(Faults.isCrowded(failure) && hikari().getTotalConnections() > 0)) {
           throw Faults.again(failure);
         }
         long waited = NANOSECONDS.toMillis(System.nanoTime() - start);

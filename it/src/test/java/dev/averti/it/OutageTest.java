@@ -138,7 +138,7 @@ class OutageTest {
 
   @Test
   void aServerThatSaysNothingIsUnreachable() throws Exception {
-    try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"))) {
+    try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
       String map = "shards: {s0: {url: 'jdbc:mysql://127.0.0.1:" + silent.getLocalPort() + "/a'}}";
       String url = SharedServers.newCluster(1).url() + PATIENT + "&connectTimeout=200";
       assertThat(shardctl(map, "apply", url, "-").err()).contains("Shard s0", "unreachable");

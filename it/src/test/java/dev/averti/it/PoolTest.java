@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.averti.cluster.Cluster;
 import dev.averti.cluster.Topology;
 import dev.averti.cluster.Znodes;
+import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
 import dev.averti.it.kit.SharedServers;
 import dev.averti.pool.Lease;
@@ -97,7 +98,23 @@ class PoolTest {
 
   @Test
   void manyThreadsStayWithinTheLimit() throws Exception {
-    ShardPool pool = pool("&maxPoolSize=3");
+    assertThat(connectionsUsedByManyThreads(pool("&maxPoolSize=3"))).hasSizeBetween(1, 3);
+  }
+
+  @Test
+  void borrowersShareWhatACrowdedServerAllows() throws Exception {
+    String user = "few_" + cluster.name();
+    cluster
+        .shard(0)
+        .server()
+        .executeAsRoot(
+            "CREATE USER %s IDENTIFIED BY '%s' WITH MAX_USER_CONNECTIONS 2"
+                .formatted(user, Database.PASSWORD),
+            "GRANT SELECT ON *.* TO " + user);
+    assertThat(connectionsUsedByManyThreads(pool("&user=" + user))).hasSizeBetween(1, 2);
+  }
+
+  private Set<String> connectionsUsedByManyThreads(ShardPool pool) throws Exception {
     Set<String> ids = ConcurrentHashMap.newKeySet();
     Callable<Object> work =
         () -> {
@@ -109,7 +126,7 @@ class PoolTest {
           return ids;
         };
     runAll(Collections.nCopies(16, work));
-    assertThat(ids).hasSizeBetween(1, 3);
+    return ids;
   }
 
   @Test

@@ -47,7 +47,7 @@ abstract class SqlCommand extends UrlCommand {
       for (; rows.next(); count++) {
         @Nullable Object[] values = new Object[labels.length];
         for (int i = 0; i < values.length; i++) {
-          values[i] = value(rows, i + 1, columns.getColumnType(i + 1));
+          values[i] = value(rows, i + 1, columns);
         }
         if (json) {
           out().print((count == 0 ? "[" : ",") + Json.write(object(labels, values)));
@@ -64,8 +64,9 @@ abstract class SqlCommand extends UrlCommand {
     }
   }
 
-  private static @Nullable Object value(ResultSet rows, int column, int type) throws SQLException {
-    return switch (type) {
+  private static @Nullable Object value(ResultSet rows, int column, ResultSetMetaData columns)
+      throws SQLException {
+    return switch (columns.getColumnType(column)) {
       case Types.TINYINT,
           Types.SMALLINT,
           Types.INTEGER,
@@ -74,6 +75,10 @@ abstract class SqlCommand extends UrlCommand {
           Types.BIT,
           Types.BOOLEAN ->
           rows.getBigDecimal(column);
+      case Types.DATE ->
+          columns.getColumnTypeName(column).equals("YEAR")
+              ? rows.getBigDecimal(column)
+              : rows.getString(column);
       case Types.REAL, Types.FLOAT, Types.DOUBLE -> rows.getObject(column);
       case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY -> hex(rows.getBytes(column));
       default -> rows.getString(column);
