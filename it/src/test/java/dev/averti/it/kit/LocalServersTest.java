@@ -68,11 +68,7 @@ class LocalServersTest {
 
   @Test
   void aKilledJvmLeavesNoServerAndNoFolder() throws Exception {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    Process jvm =
-        new ProcessBuilder(
-                java, "-cp", System.getProperty("java.class.path"), Owner.class.getName())
-            .start();
+    Process jvm = ChildJvm.start(Owner.class);
     Path data;
     List<ProcessHandle> children;
     try {

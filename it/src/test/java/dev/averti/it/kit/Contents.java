@@ -1,0 +1,64 @@
+package dev.averti.it.kit;
+
+import dev.averti.examples.local.Database;
+import dev.averti.it.kit.Outcome.Rows;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The rows in one database, read past the driver, and a way back to those it began with. */
+final class Contents implements AutoCloseable {
+  private final Connection root;
+  private final Statement statement;
+  private final String saved;
+  private final Map<String, List<String>> original;
+
+  Contents(Database database) throws SQLException {
+    root = database.server().connectAsRoot();
+    root.setCatalog(database.name());
+    statement = root.createStatement();
+    saved = "saved_" + database.name();
+    original = read();
+    // A lock that the driver failed to release must fail the test, not hang it.
+    statement.execute(
+        "SET foreign_key_checks = 0, innodb_lock_wait_timeout = 10, lock_wait_timeout = 10");
+    statement.execute("CREATE DATABASE " + saved);
+    for (String table : original.keySet()) {
+      statement.execute("CREATE TABLE %s.`%s` AS SELECT * FROM `%2$s`".formatted(saved, table));
+    }
+  }
+
+  /** The committed rows of each table, as sorted text. */
+  Map<String, List<String>> read() throws SQLException {
+    Map<String, List<String>> tables = new HashMap<>();
+    for (var row : query("SHOW FULL TABLES WHERE Table_type = 'BASE TABLE'").rows()) {
+      String table = row.get(0).text();
+      List<?> rows = query("SELECT * FROM `" + table + "`").rows();
+      tables.put(table, rows.stream().map(Object::toString).sorted().toList());
+    }
+    return tables;
+  }
+
+  /** Puts back the original rows of the tables that differ from them. */
+  void restore() throws SQLException {
+    Map<String, List<String>> present = read();
+    for (String table : original.keySet()) {
+      if (!original.get(table).equals(present.get(table))) {
+        statement.execute("DELETE FROM `" + table + "`");
+        statement.execute("INSERT INTO `%s` SELECT * FROM %s.`%1$s`".formatted(table, saved));
+      }
+    }
+  }
+
+  private Rows query(String sql) throws SQLException {
+    return Rows.of(statement.executeQuery(sql));
+  }
+
+  @Override
+  public void close() throws SQLException {
+    root.close();
+  }
+}

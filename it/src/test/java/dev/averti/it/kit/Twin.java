@@ -1,0 +1,185 @@
+package dev.averti.it.kit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.averti.examples.local.Database;
+import dev.averti.examples.local.LocalCluster;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Four shards behind Averti, and one reference server with the same rows behind Connector/J. */
+public final class Twin implements AutoCloseable {
+  private final Fixture fixture;
+  private final LocalCluster cluster;
+  private final Database reference;
+  private final List<Contents> shardContents = new ArrayList<>();
+  private final Contents referenceContents;
+  private final Wiretap wiretap;
+
+  public Twin(Fixture fixture) throws IOException, SQLException {
+    this.fixture = fixture;
+    cluster = SharedServers.newCluster(4);
+    reference = SharedServers.referenceServer().createDatabase(cluster.name());
+    reference.execute(fixture.statements().toArray(String[]::new));
+    cluster.writeMap(fixture.map());
+    createSchema();
+    for (String table : fixture.tables()) {
+      copyRows(table);
+    }
+    for (Database shard : cluster.shards()) {
+      shardContents.add(new Contents(shard));
+    }
+    referenceContents = new Contents(reference);
+    List<String> names =
+        Stream.concat(fixture.tables().stream(), fixture.views().stream()).toList();
+    wiretap = new Wiretap(cluster.shards(), names);
+    assertSameContents();
+  }
+
+  private void createSchema() throws SQLException {
+    try (Connection sharded = cluster.connect();
+        Statement statement = sharded.createStatement()) {
+      for (String sql : fixture.statements()) {
+        if (sql.startsWith("CREATE TABLE")) {
+          statement.execute(sql);
+        } else if (sql.startsWith("CREATE VIEW")) {
+          for (Database shard : cluster.shards()) {
+            shard.execute(sql);
+          }
+        }
+      }
+    }
+  }
+
+  private void copyRows(String table) throws SQLException {
+    if (fixture.isReference(table)) {
+      for (Database shard : cluster.shards()) {
+        copyRows(table, shard.connect());
+      }
+    } else {
+      copyRows(table, cluster.connect());
+    }
+  }
+
+  private void copyRows(String table, Connection target) throws SQLException {
+    try (target;
+        Connection source = connectToReference("&yearIsDateType=false");
+        ResultSet rows = source.createStatement().executeQuery("SELECT * FROM `" + table + "`")) {
+      int width = rows.getMetaData().getColumnCount();
+      String marks = String.join(", ", Collections.nCopies(width, "?"));
+      PreparedStatement insert =
+          target.prepareStatement("INSERT INTO `" + table + "` VALUES (" + marks + ")");
+      while (rows.next()) {
+        for (int i = 1; i <= width; i++) {
+          // Java's classes for dates and times cannot hold all that MySQL's can.
+          Object value = Outcome.Cell.valueOf(rows, i);
+          boolean exact = value instanceof Number || value instanceof byte[];
+          insert.setObject(i, exact ? value : rows.getString(i));
+        }
+        insert.addBatch();
+      }
+      insert.executeBatch();
+    }
+  }
+
+  public LocalCluster cluster() {
+    return cluster;
+  }
+
+  public Database reference() {
+    return reference;
+  }
+
+  /** A connection to each side. */
+  public Session open() throws SQLException {
+    return open("");
+  }
+
+  /** A connection to each side, with URL parameters such as {@code &a=1&b=2}. */
+  public Session open(String parameters) throws SQLException {
+    Connection sharded = DriverManager.getConnection(cluster.url() + parameters);
+    return new Session(this, sharded, connectToReference(parameters));
+  }
+
+  private Connection connectToReference(String parameters) throws SQLException {
+    String url = reference.url() + parameters.replaceFirst("&", "?");
+    return DriverManager.getConnection(url, Database.USER, Database.PASSWORD);
+  }
+
+  /** Runs a case, compares the tables if it may have written, and then undoes its writes. */
+  public void run(Case testCase) throws IOException, SQLException {
+    boolean writes =
+        testCase.steps().stream()
+            .anyMatch(step -> step.sql().matches("(?is).*\\b(INSERT|REPLACE|UPDATE|DELETE)\\b.*"));
+    try {
+      try (Session session = open()) {
+        for (Step step : testCase.steps()) {
+          session.check(step);
+        }
+      }
+      if (writes) {
+        assertSameContents();
+      }
+    } finally {
+      if (writes) {
+        restore();
+      }
+    }
+  }
+
+  /** Checks that the shards hold each row once, and each reference table whole. */
+  public void assertSameContents() throws SQLException {
+    Map<String, List<String>> expected = referenceContents.read();
+    List<Map<String, List<String>>> shards = new ArrayList<>();
+    Set<String> tables = new TreeSet<>();
+    for (Contents contents : shardContents) {
+      shards.add(contents.read());
+      tables.addAll(shards.get(shards.size() - 1).keySet());
+    }
+    assertThat(tables).as("tables").containsExactlyInAnyOrderElementsOf(expected.keySet());
+    for (String table : tables) {
+      List<List<String>> parts =
+          shards.stream().map(s -> s.getOrDefault(table, List.of())).toList();
+      if (fixture.isReference(table)) {
+        assertThat(parts).as("copies of %s", table).allMatch(expected.get(table)::equals);
+      } else {
+        assertThat(parts.stream().flatMap(List::stream))
+            .as("rows of %s", table)
+            .containsExactlyInAnyOrderElementsOf(expected.get(table));
+      }
+    }
+  }
+
+  /** Gives both sides the fixture's rows again. */
+  public void restore() throws SQLException {
+    for (Contents contents : shardContents) {
+      contents.restore();
+    }
+    referenceContents.restore();
+  }
+
+  Wiretap wiretap() {
+    return wiretap;
+  }
+
+  @Override
+  public void close() throws IOException, SQLException {
+    wiretap.close();
+    referenceContents.close();
+    for (Contents contents : shardContents) {
+      contents.close();
+    }
+  }
+}
