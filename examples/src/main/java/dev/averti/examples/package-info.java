@@ -1,0 +1,5 @@
+/** The demo, and the plain JDBC program that it runs. */
+@NullMarked
+package dev.averti.examples;
+
+import org.jspecify.annotations.NullMarked;
