@@ -84,7 +84,7 @@ public final class Session implements AutoCloseable {
     int error = expected instanceof Failure failure ? failure.exception().getErrorCode() : -1;
     assertThat(String.valueOf(error))
         .withFailMessage("The case is wrong: the reference server gives %s", expected)
-        .isIn((Object[]) step.value("error").orElse("-1").split(" or ", -1));
+        .isEqualTo(step.value("error").orElse("-1"));
     step.value("gives")
         .ifPresent(value -> assertThat(text(expected)).as("the case's value").isEqualTo(value));
   }
