@@ -36,4 +36,19 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Only it/bench turns this on, so no other build fetches the benchmark's peer. -->
+    <profile>
+      <id>peer</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.shardingsphere</groupId>
+          <artifactId>shardingsphere-jdbc</artifactId>
+          <version>5.5.2</version>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,34 @@
+package dev.averti.it.bench;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** One contender in one set-up. A contender is judged by its best set-up for each workload. */
+record Side(Contender contender, String setUp, Source source) {
+  interface Source {
+    /** Only routing by hand needs the key. */
+    Connection connectionFor(long key) throws SQLException;
+  }
+
+  enum Contender {
+    BY_HAND("by hand", 5),
+    ONE_SERVER("one server", 5),
+    PEER("ShardingSphere", 30),
+    AVERTI("Averti", 10);
+
+    final String label;
+    final int warmUpSeconds;
+
+    Contender(String label, int warmUpSeconds) {
+      this.label = label;
+      this.warmUpSeconds = warmUpSeconds;
+    }
+
+    boolean runs(Workload workload) {
+      return switch (workload.reach) {
+        case ONE_SHARD -> this != ONE_SERVER;
+        case ALL_SHARDS -> this != BY_HAND;
+      };
+    }
+  }
+}

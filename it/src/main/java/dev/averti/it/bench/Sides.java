@@ -1,0 +1,130 @@
+package dev.averti.it.bench;
+
+import static dev.averti.examples.local.Database.PASSWORD;
+import static dev.averti.examples.local.Database.USER;
+import static dev.averti.it.bench.Shop.SHARDS;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.averti.examples.local.Database;
+import dev.averti.examples.local.LocalCluster;
+import dev.averti.examples.local.LocalServer;
+import dev.averti.examples.local.LocalZooKeeper;
+import dev.averti.it.bench.Side.Contender;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Driver;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.zip.CRC32;
+import javax.sql.DataSource;
+
+/** Starts the servers, loads the shop, and connects every side. It all ends with the JVM. */
+final class Sides {
+  /** Every side gives Connector/J the same settings. */
+  private static final String TUNING =
+      "cachePrepStmts=true&prepStmtCacheSize=250&prepStmtCacheSqlLimit=2048"
+          + "&useLocalSessionState=true&maintainTimeStats=false"
+          + "&sslMode=DISABLED&allowPublicKeyRetrieval=true";
+
+  // MOD is the peer's cheapest algorithm, and needs tables that are named for their shard.
+  private static final String PEER_RULES =
+      """
+      rules:
+      - !SHARDING
+        autoTables:
+          customers:
+            actualDataSources: s0,s1,s2,s3
+            shardingStrategy: {standard: {shardingColumn: id, shardingAlgorithmName: modulo}}
+          orders:
+            actualDataSources: s0,s1,s2,s3
+            shardingStrategy:
+              standard: {shardingColumn: customer_id, shardingAlgorithmName: modulo}
+        bindingTables: ["customers,orders"]
+        shardingAlgorithms:
+          modulo: {type: MOD, props: {sharding-count: 4}}
+        shardingCache:
+          allowedMaxSqlLength: 512
+          routeCache: {initialCapacity: 65536, maximumSize: 262144, softValues: true}
+      """;
+
+  private Sides() {}
+
+  static List<Side> start() throws IOException, SQLException {
+    List<LocalServer> servers = LocalServer.start(SHARDS + 1, "--innodb-buffer-pool-size=256M");
+    List<LocalServer> shardServers = servers.subList(0, SHARDS);
+    LocalCluster cluster = LocalCluster.create(LocalZooKeeper.start(), "shop", shardServers);
+    List<Database> peerShards = new ArrayList<>();
+    for (int n = 0; n < SHARDS; n++) {
+      Shop.load(cluster.shard(n), "", "CRC32(k) MOD " + SHARDS + " = " + n);
+      peerShards.add(servers.get(n).createDatabase("peer"));
+      Shop.load(peerShards.get(n), "_" + n, "k MOD " + SHARDS + " = " + n);
+    }
+    cluster.writeMap("tables: {customers: {key: id}, orders: {key: customer_id}}");
+    Database whole = servers.get(SHARDS).createDatabase("shop");
+    Shop.load(whole, "", "TRUE");
+
+    List<Side> sides = new ArrayList<>();
+    for (String preparer : List.of("server", "client")) {
+      String setUp = preparer + " prepares";
+      String settings = TUNING + "&useServerPrepStmts=" + preparer.equals("server");
+
+      List<DataSource> shards =
+          cluster.shards().stream().map(shard -> pool(shard.url() + "?" + settings)).toList();
+      sides.add(new Side(Contender.BY_HAND, setUp, key -> shards.get(owner(key)).getConnection()));
+      sides.add(pooled(Contender.ONE_SERVER, setUp, whole.url() + "?" + settings));
+
+      String peerUrl = peerUrl(preparer, peerShards, settings);
+      Driver peer = DriverManager.getDriver(peerUrl);
+      Properties none = new Properties();
+      sides.add(pooled(Contender.PEER, setUp, peerUrl));
+      sides.add(new Side(Contender.PEER, setUp + ", no pool", key -> peer.connect(peerUrl, none)));
+
+      sides.add(pooled(Contender.AVERTI, setUp, cluster.url() + "&" + settings));
+    }
+    return sides;
+  }
+
+  private static int owner(long key) {
+    CRC32 crc = new CRC32();
+    crc.update(Long.toString(key).getBytes(US_ASCII));
+    return (int) (crc.getValue() % SHARDS);
+  }
+
+  private static Side pooled(Contender contender, String setUp, String url) {
+    DataSource pool = pool(url);
+    return new Side(contender, setUp, key -> pool.getConnection());
+  }
+
+  private static DataSource pool(String url) {
+    HikariDataSource pool = new HikariDataSource();
+    pool.setJdbcUrl(url);
+    pool.setUsername(USER);
+    pool.setPassword(PASSWORD);
+    return pool;
+  }
+
+  /** The peer is reached through its JDBC driver and YAML, so that it is not needed to compile. */
+  private static String peerUrl(String name, List<Database> shards, String settings)
+      throws IOException {
+    StringBuilder yaml = new StringBuilder("databaseName: " + name + "\ndataSources:\n");
+    for (int n = 0; n < shards.size(); n++) {
+      yaml.append(
+          """
+            s%d:
+              dataSourceClassName: com.zaxxer.hikari.HikariDataSource
+              jdbcUrl: "%s?%s"
+              username: %s
+              password: %s
+          """
+              .formatted(n, shards.get(n).url(), settings, USER, PASSWORD));
+    }
+    Path file = Files.createTempFile("averti-peer-", ".yaml");
+    file.toFile().deleteOnExit();
+    return "jdbc:shardingsphere:absolutepath:" + Files.writeString(file, yaml + PEER_RULES);
+  }
+}
