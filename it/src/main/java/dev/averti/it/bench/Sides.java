@@ -47,6 +47,9 @@ final class Sides {
         bindingTables: ["customers,orders"]
         shardingAlgorithms:
           modulo: {type: MOD, props: {sharding-count: 4}}
+      """;
+  private static final String PEER_ROUTE_CACHE =
+      """
         shardingCache:
           allowedMaxSqlLength: 512
           routeCache: {initialCapacity: 65536, maximumSize: 262144, softValues: true}
@@ -78,12 +81,9 @@ final class Sides {
       sides.add(new Side(Contender.BY_HAND, setUp, key -> shards.get(owner(key)).getConnection()));
       sides.add(pooled(Contender.ONE_SERVER, setUp, whole.url() + "?" + settings));
 
-      String peerUrl = peerUrl(preparer, peerShards, settings);
-      Driver peer = DriverManager.getDriver(peerUrl);
-      Properties none = new Properties();
-      sides.add(pooled(Contender.PEER, setUp, peerUrl));
-      sides.add(new Side(Contender.PEER, setUp + ", no pool", key -> peer.connect(peerUrl, none)));
-
+      String peer = peerDataSources(peerShards, settings) + PEER_RULES;
+      sides.addAll(peerSides(setUp, peer));
+      sides.addAll(peerSides(setUp + ", route cache", peer + PEER_ROUTE_CACHE));
       sides.add(pooled(Contender.AVERTI, setUp, cluster.url() + "&" + settings));
     }
     return sides;
@@ -109,9 +109,20 @@ final class Sides {
   }
 
   /** The peer is reached through its JDBC driver and YAML, so that it is not needed to compile. */
-  private static String peerUrl(String name, List<Database> shards, String settings)
-      throws IOException {
-    StringBuilder yaml = new StringBuilder("databaseName: " + name + "\ndataSources:\n");
+  private static List<Side> peerSides(String setUp, String yaml) throws IOException, SQLException {
+    Path file = Files.createTempFile("averti-peer-", ".yaml");
+    file.toFile().deleteOnExit();
+    Files.writeString(file, "databaseName: " + setUp.replaceAll("\\W+", "_") + "\n" + yaml);
+    String url = "jdbc:shardingsphere:absolutepath:" + file;
+    Driver driver = DriverManager.getDriver(url);
+    Properties none = new Properties();
+    return List.of(
+        pooled(Contender.PEER, setUp, url),
+        new Side(Contender.PEER, setUp + ", no pool", key -> driver.connect(url, none)));
+  }
+
+  private static String peerDataSources(List<Database> shards, String settings) {
+    StringBuilder yaml = new StringBuilder("dataSources:\n");
     for (int n = 0; n < shards.size(); n++) {
       yaml.append(
           """
@@ -123,8 +134,6 @@ final class Sides {
           """
               .formatted(n, shards.get(n).url(), settings, USER, PASSWORD));
     }
-    Path file = Files.createTempFile("averti-peer-", ".yaml");
-    file.toFile().deleteOnExit();
-    return "jdbc:shardingsphere:absolutepath:" + Files.writeString(file, yaml + PEER_RULES);
+    return yaml.toString();
   }
 }
