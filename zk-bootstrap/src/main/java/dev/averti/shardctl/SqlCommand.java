@@ -23,7 +23,7 @@ abstract class SqlCommand extends UrlCommand {
   final void run(ShardUrl url) throws SQLException, IOException {
     // Held here to be closed at once: otherwise status would list this driver after it has gone.
     Cluster cluster = Cluster.acquire(url);
-    try (Connection connection = DriverManager.getConnection(urlText, properties());
+    try (Connection connection = DriverManager.getDriver(urlText).connect(urlText, properties());
         Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
       statement.setFetchSize(Integer.MIN_VALUE);
