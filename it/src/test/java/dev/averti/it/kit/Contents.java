@@ -42,11 +42,13 @@ final class Contents implements AutoCloseable {
     return tables;
   }
 
-  /** Puts back the original rows of the tables that differ from them. */
+  /** Puts back the original rows of the tables that differ from them, and drops new tables. */
   void restore() throws SQLException {
     Map<String, List<String>> present = read();
-    for (String table : original.keySet()) {
-      if (!original.get(table).equals(present.get(table))) {
+    for (String table : present.keySet()) {
+      if (!original.containsKey(table)) {
+        statement.execute("DROP TABLE `" + table + "`");
+      } else if (!original.get(table).equals(present.get(table))) {
         statement.execute("DELETE FROM `" + table + "`");
         statement.execute("INSERT INTO `%s` SELECT * FROM %s.`%1$s`".formatted(table, saved));
       }
