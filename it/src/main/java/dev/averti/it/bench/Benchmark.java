@@ -24,7 +24,18 @@ public final class Benchmark {
 
   private Benchmark() {}
 
-  public static void main(String[] args) throws IOException, SQLException {
+  /** Exits explicitly, because the peer's threads would keep the JVM and its servers alive. */
+  public static void main(String[] args) {
+    try {
+      run(args);
+    } catch (IOException | SQLException | RuntimeException e) {
+      e.printStackTrace(System.err);
+      System.exit(1);
+    }
+    System.exit(0);
+  }
+
+  private static void run(String[] args) throws IOException, SQLException {
     List<String> names = new ArrayList<>(List.of(args));
     boolean quick = names.remove("--quick");
     List<Workload> workloads =
@@ -46,8 +57,6 @@ public final class Benchmark {
       }
       report(bestRounds(workload, sides, quick ? 1 : ROUNDS));
     }
-    // The peer leaves threads running.
-    System.exit(0);
   }
 
   private static void checkAnswers(Workload workload, List<Side> sides) throws SQLException {
