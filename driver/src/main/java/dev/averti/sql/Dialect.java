@@ -26,6 +26,11 @@ public record Dialect(
         modes.contains("HIGH_NOT_PRECEDENCE"));
   }
 
+  /** How the variables for a session's isolation and read-only mode begin. */
+  public String transactionVariables() {
+    return (mariaDb ? version < 110100 : version < 50720) ? "@@tx_" : "@@transaction_";
+  }
+
   /** Whether the server runs the body of a comment that asks for this version. */
   boolean runs(int wanted, boolean forMariaDb) {
     if (forMariaDb) {

@@ -28,6 +28,8 @@ public sealed interface Expr {
       PLAIN,
       NEGATED,
       BINARY,
+      /** Bytes introduced as UTF-8 text. */
+      TEXT,
       TEMPORAL
     }
   }
@@ -54,6 +56,9 @@ public sealed interface Expr {
     /** Any other test that is never true of a NULL first operand, such as LIKE or BETWEEN. */
     COMPARISON,
     ROW,
+    EXISTS,
+    /** {@code @x := value} */
+    ASSIGN,
     /** Operators whose result is a number, such as + and DIV. */
     ARITHMETIC,
     DEFAULT,

@@ -199,7 +199,7 @@ abstract class ExpressionParser extends Cursor {
       case NUMBER, BYTES, PARAMETER, STRING -> literal(start, Form.PLAIN);
       case USER_VARIABLE, SYSTEM_VARIABLE -> {
         at++;
-        yield take(":=") ? other(start, expression()) : new Expr.Variable(since(start));
+        yield take(":=") ? operation(start, Operator.ASSIGN, expression()) : new Expr.Variable(since(start));
       }
       case QUOTED_NAME -> columnOrCall();
       case WORD -> peek(1).is(".") ? columnOrCall() : word(token.word());
@@ -227,9 +227,8 @@ abstract class ExpressionParser extends Cursor {
       // With a space between them, N is a column and the string its alias.
       if (!word.equals("N") || peek(1).lead().isEmpty()) {
         at++;
-        Expr value = literal(start, word.equals("_BINARY") ? Form.BINARY : Form.PLAIN);
-        boolean same = word.equals("_BINARY") || (word.equals("_UTF8MB4") && next == Kind.STRING);
-        return same ? value : other(start);
+        Expr value = literal(start, word.equals("_BINARY") ? Form.BINARY : Form.TEXT);
+        return word.equals("_BINARY") || word.equals("_UTF8MB4") ? value : other(start);
       }
     }
     if ((next == Kind.STRING || next == Kind.PARAMETER) && takeAny("DATE", "TIMESTAMP", "TIME")) {
@@ -240,7 +239,7 @@ abstract class ExpressionParser extends Cursor {
       return caseExpression(start);
     }
     if (take("EXISTS")) {
-      return other(start, parenthesized());
+      return operation(start, Operator.EXISTS, parenthesized());
     }
     if (take("INTERVAL")) {
       Expr amount = expression();

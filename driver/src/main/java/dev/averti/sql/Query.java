@@ -32,6 +32,25 @@ public sealed interface Query {
       Tail tail)
       implements Query {
 
+    /** The query by which a statement that is none reads: of these expressions, from these rows. */
+    public static Select of(
+        List<Expr> results, Span span, @Nullable From from, @Nullable Expr where, @Nullable Tail tail) {
+      Span none = new Span(span.to(), span.to());
+      return new Select(
+          span,
+          false,
+          results.stream().map(expr -> new Item(expr.span(), expr, null, null, false)).toList(),
+          from == null ? none : span,
+          from,
+          where,
+          none,
+          List.of(),
+          false,
+          null,
+          List.of(),
+          tail == null ? new Tail(none, List.of(), null, null) : tail);
+    }
+
     /** The expressions that are evaluated after the rows are joined and filtered. */
     public List<Expr> results() {
       List<Expr> results = new ArrayList<>();

@@ -68,13 +68,18 @@ public record Sql(String text, Dialect dialect, List<Token> tokens) {
   }
 
   /** The text before the first token, where hints stand. */
-  String preamble() {
+  public String preamble() {
     return text.substring(0, at(0).start());
   }
 
-  /** The text from a token on. */
+  /** The text from a token on, with the comments before it and the statement's hints. */
   public String textFrom(int index) {
-    return text.substring(at(index - 1).end());
+    return preamble() + text.substring(at(index - 1).end());
+  }
+
+  /** All the tokens before the end. */
+  public Span span() {
+    return new Span(0, size());
   }
 
   /** The statements that semicolons part. One that defines a stored program takes all the rest. */

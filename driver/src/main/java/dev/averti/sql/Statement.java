@@ -5,13 +5,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A SELECT, INSERT, REPLACE, UPDATE or DELETE, with lists of what stands anywhere in it.
+ * A SELECT, INSERT, REPLACE, UPDATE, DELETE, DO or SET, with lists of what stands anywhere in it.
  *
  * @param span without a closing semicolon
  * @param qualifiers the tokens that name a database
  * @param withClauses the span of each WITH clause
  * @param locks whether it has FOR UPDATE, FOR SHARE or LOCK IN SHARE MODE
- * @param into whether it selects into variables or a file
+ * @param into whether its values go into variables or a file, or nowhere, rather than to the caller
  */
 public record Statement(
     Sql sql,

@@ -21,6 +21,11 @@ final class StatementParser extends QueryParser {
       body = update();
     } else if (take("DELETE")) {
       body = delete();
+    } else if (sees("DO") || sees("SET")) {
+      into = true;
+      boolean set = sql.at(at++).is("SET");
+      List<Expr> values = list(() -> set ? variableValue() : expression());
+      body = new Statement.Read(Query.Select.of(values, since(0), null, null, null));
     } else {
       body = new Statement.Read(query());
     }
@@ -33,6 +38,14 @@ final class StatementParser extends QueryParser {
     }
     return new Statement(
         sql, span, body, tables, items, calls, qualifiers, withClauses, locks, into);
+  }
+
+  /** Only a SET of user variables is parsed, for the sake of the subqueries in it. */
+  private Expr variableValue() throws SQLException {
+    if (sql.at(at++).kind() != Token.Kind.USER_VARIABLE || !takeAny("=", ":=")) {
+      throw unexpected();
+    }
+    return expression();
   }
 
   /** Steps over a statement's options, and says whether IGNORE is among them. */

@@ -1,8 +1,10 @@
 package dev.averti.sql;
 
+import dev.averti.support.Names;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,7 @@ public final class Token {
   private final int slot;
   private final int lead;
   private final boolean backslashEscapes;
+  private List<Token> labelOf = List.of();
   private @Nullable String word;
 
   /** A negative {@code lead} says that what precedes the token must not be copied with it. */
@@ -45,6 +48,30 @@ public final class Token {
     this.end = end;
     this.slot = slot;
     this.backslashEscapes = escapes;
+  }
+
+  /** An alias that spells these tokens, as the label of an unnamed column does. */
+  static Token label(List<Token> tokens) {
+    StringBuilder label = new StringBuilder();
+    for (Token token : tokens) {
+      label.append(label.isEmpty() ? "" : token.lead()).append(token.text());
+    }
+    String text = Names.quote(label.toString());
+    Token alias = new Token(Kind.QUOTED_NAME, text, -1, 0, text.length(), FIXED, false);
+    alias.labelOf = tokens;
+    return alias;
+  }
+
+  /** This token after one space, for a place where it has a new neighbour. */
+  Token spaced() {
+    Token spaced = new Token(kind, source, -1, start, end, slot, backslashEscapes);
+    spaced.labelOf = labelOf;
+    return spaced;
+  }
+
+  /** The tokens that this alias spells; empty for all but a {@link #label}. */
+  public List<Token> labelOf() {
+    return labelOf;
   }
 
   public Kind kind() {
@@ -72,7 +99,7 @@ public final class Token {
   }
 
   /** The space and comments before the token. */
-  String lead() {
+  public String lead() {
     return lead < 0 ? " " : source.substring(lead, start);
   }
 

@@ -3,6 +3,7 @@ package dev.averti.support;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLTransactionRollbackException;
 import java.sql.SQLTransientConnectionException;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,11 @@ public final class Errors {
   /** SQL that cannot be run rightly, or is past a limit. Pools would evict on 0A000. */
   public static SQLFeatureNotSupportedException refused(String message) {
     return new SQLFeatureNotSupportedException(message, "42000", 1235);
+  }
+
+  /** SQL that one server would reject too, with its state and code. */
+  public static SQLException syntax(String message) {
+    return new SQLSyntaxErrorException(message, "42000", 1064);
   }
 
   /** The transaction was rolled back, and is safe to run again. */

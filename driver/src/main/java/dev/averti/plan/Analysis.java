@@ -1,0 +1,135 @@
+package dev.averti.plan;
+
+import dev.averti.plan.Relation.Ref;
+import dev.averti.schema.ShardKey;
+import dev.averti.sql.Expr;
+import dev.averti.sql.Hints;
+import dev.averti.sql.Keywords;
+import dev.averti.sql.Query;
+import dev.averti.sql.Span;
+import dev.averti.sql.Statement;
+import dev.averti.sql.Token;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** All that is known of one statement, for the planners of each kind to draw on. */
+final class Analysis {
+  final Statement statement;
+  final Query query;
+  final Bound bound;
+  final Links links;
+  final Locality locality;
+  final Route route;
+  final Splice splice;
+
+  /** Calls that only home can answer: of stored functions, and on named locks. */
+  private final List<Expr.Call> homeCalls = new ArrayList<>();
+
+  /** The query is the statement's own, or the one by which a write finds its rows. */
+  Analysis(Statement statement, Query query, Hints hints, Schema schema) throws SQLException {
+    this.statement = statement;
+    this.query = query;
+    this.bound = Binder.bind(query, schema);
+    this.links = new Links(bound);
+    this.locality = new Locality(bound, links);
+    this.splice = Whole.splice(statement, schema);
+    for (Expr.Call call : statement.calls()) {
+      boolean stored = Planner.mayBeStored(call) && schema.routine(call.database(), call.name()) != null;
+      if (Keywords.LOCKS.contains(call.name()) || (stored && hints.key() == null)) {
+        homeCalls.add(call);
+      }
+    }
+    this.route =
+        new Route(bound, links, statement.span(), hints.key(), schema.map().home(), !homeCalls.isEmpty());
+  }
+
+  /** Whether the span gives the same on any shard, however often it is evaluated. */
+  boolean isRepeatable(Span span) {
+    for (int i = span.from(); i < span.to(); i++) {
+      Token token = statement.sql().at(i);
+      if (token.is(":=")
+          || token.kind() == Token.Kind.SYSTEM_VARIABLE
+          || (Keywords.VOLATILE.contains(token.word()) && statement.sql().at(i + 1).is("("))) {
+        return false;
+      }
+    }
+    return !needsHome(span);
+  }
+
+  boolean needsHome(Span span) {
+    return homeCalls.stream().anyMatch(call -> span.contains(call.span()));
+  }
+
+  /** Whether a SUM or AVG of this may carry more digits inside the server than it shows. */
+  boolean hasHiddenDigits(Expr expr, Block block) {
+    boolean computed = expr.anyMatch(e -> e instanceof Expr.Column && bound.column(e) == null);
+    return divides(expr.span()) || (computed && divides(block.select.source()));
+  }
+
+  private boolean divides(Span span) {
+    return statement.sql().tokens().subList(span.from(), span.to()).stream()
+        .anyMatch(token -> token.is("/") || token.is("AVG"));
+  }
+
+  /** Whether the statement sets variables as it runs. */
+  boolean assigns() {
+    return statement.into() || statement.sql().find(":=") >= 0;
+  }
+
+  /** The edits for SQL that reads one shard's own rows: lists of keys lose the other shards'. */
+  Splice localSplice() {
+    Splice local = splice.fork();
+    for (Relation.Table table : bound.tables) {
+      table.filters.forEach(filter -> splitKeyLists(filter.condition(), local));
+    }
+    return local;
+  }
+
+  private void splitKeyLists(Expr condition, Splice local) {
+    List<Expr> operands = condition.children();
+    if (condition.is(Expr.Operator.AND) || condition.is(Expr.Operator.OR)) {
+      operands.forEach(operand -> splitKeyLists(operand, local));
+    }
+    Ref subject = condition.is(Expr.Operator.IN) ? bound.origin(bound.ref(operands.get(0))) : null;
+    if (subject == null || !subject.isKey() || operands.size() < 3) {
+      return;
+    }
+    ShardKey key = subject.table().key();
+    List<Expr> values = operands.subList(1, operands.size());
+    if (values.stream().allMatch(value -> KeyFilter.isKeyValue(value, key))) {
+      List<Template> texts = values.stream().map(v -> splice.write().copy(v.span()).done()).toList();
+      local.replace(
+          condition.span(),
+          writer ->
+              writer
+                  .copy(operands.get(0).span())
+                  .text(" IN (")
+                  .piece(out -> ownKeys(key, values, texts, out))
+                  .text(")"));
+    }
+  }
+
+  private static void ownKeys(
+      ShardKey key, List<Expr> values, List<Template> texts, Template.Output out)
+      throws SQLException {
+    List<Template> own = new ArrayList<>();
+    for (int i = 0; i < values.size(); i++) {
+      Object value = out.values.valueOf((Expr.Value) values.get(i));
+      int shard = value == null ? out.shard.index() : key.shardMatching(value);
+      if (shard == ShardKey.UNKNOWN) {
+        // A value of another type changes how all of them are compared.
+        own = texts;
+        break;
+      }
+      if (shard == out.shard.index()) {
+        own.add(texts.get(i));
+      }
+    }
+    String separator = "";
+    for (Template text : own.isEmpty() ? texts.subList(0, 1) : own) {
+      out.add(separator).add(text);
+      separator = ",";
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package dev.averti.plan;
+
+import dev.averti.plan.Template.Hole;
+import dev.averti.schema.Definition;
+import dev.averti.schema.ShardKey;
+import dev.averti.sql.Expr;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An UPDATE or DELETE that involves mapped tables, or an INSERT ... SELECT within each shard.
+ *
+ * @param table the table that it changes, or the first of them
+ * @param key null if that is a home or reference table
+ * @param whole the statement, for when its values put every table on one shard
+ * @param spread how to run it on several shards; null if they lack a table that it reads
+ * @param imports how to write those tables' rows into it; null if there are none
+ * @param newKey what it sets the shard key to; null if it leaves it alone
+ * @param newId what it sets an AUTO_INCREMENT column to, if that must be unique across shards
+ * @param repeatable whether every copy of a reference table is sure to do the same with it
+ */
+public record Change(
+    Definition table,
+    @Nullable ShardKey key,
+    Route route,
+    Whole whole,
+    @Nullable Spread spread,
+    @Nullable Gather imports,
+    @Nullable Expr newKey,
+    Expr.@Nullable Value newId,
+    boolean repeatable,
+    boolean reference)
+    implements Action {
+
+  /**
+   * The statement as each shard runs it on its own rows.
+   *
+   * @param probe has a row on the shards where it may change any; null if that cannot be foreseen
+   * @param exact whether it is sure to change a row wherever the probe finds one
+   */
+  public record Spread(
+      Targets targets, Template sql, @Nullable Template probe, boolean exact, @Nullable Limit limit) {}
+
+  /**
+   * For a statement with a LIMIT.
+   *
+   * @param choice locks the rows to change, and so tells how many of them each shard has
+   * @param count takes a shard's share, in {@link Spread#sql}
+   */
+  public record Limit(Template choice, Hole count) {}
+}

@@ -1,0 +1,210 @@
+package dev.averti.plan;
+
+import dev.averti.plan.Relation.Ref;
+import dev.averti.plan.Splice.Writer;
+import dev.averti.plan.Template.Hole;
+import dev.averti.schema.Column;
+import dev.averti.schema.Definition;
+import dev.averti.sql.Expr;
+import dev.averti.sql.Hints;
+import dev.averti.sql.Query;
+import dev.averti.sql.Span;
+import dev.averti.sql.Statement;
+import dev.averti.sql.Statement.Assignment;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Plans an UPDATE or DELETE. */
+final class ChangePlanner {
+  private final Statement statement;
+  private final Statement.Change change;
+  private final Whole whole;
+  private final Hints hints;
+  private final Schema schema;
+  private final Query.Select rows;
+  private final Analysis analysis;
+  private final Block block;
+  private final Set<Relation.Table> targets = new LinkedHashSet<>();
+  private @Nullable Expr newKey;
+  private Expr.@Nullable Value newId;
+
+  ChangePlanner(Statement statement, Statement.Change change, Whole whole, Hints hints, Schema schema)
+      throws SQLException {
+    this.statement = statement;
+    this.change = change;
+    this.whole = whole;
+    this.hints = hints;
+    this.schema = schema;
+    List<Expr> assigned = new ArrayList<>();
+    change.assignments().forEach(a -> assigned.addAll(List.of(a.column(), a.value())));
+    this.rows = Query.Select.of(assigned, statement.span(), change.from(), change.where(), change.tail());
+    this.analysis = new Analysis(statement, rows, hints, schema);
+    this.block = analysis.bound.block(rows);
+  }
+
+  Action plan() throws SQLException {
+    boolean found = findTargets();
+    for (Relation.Table target : targets) {
+      WriteRules.check(target, hints, schema);
+    }
+    boolean home = targets.stream().allMatch(Relation.Table::isHome);
+    List<Relation.Table> tables = analysis.bound.tables;
+    if (tables.stream().allMatch(t -> t.isHome() || (found && home && t.reference))) {
+      return new Action.Direct(schema.map().home(), whole, Action.Access.WRITE, InsertIds.NONE);
+    }
+    if (!found || targets.stream().anyMatch(target -> target.definition == null)) {
+      return new Action.Unreadable(
+          "Averti cannot tell which stored table this statement changes. Name a table, not a view"
+              + " or subquery, and put it before each column that is set.");
+    }
+    Relation.Table first = targets.iterator().next();
+    if (targets.stream().anyMatch(t -> t.reference != first.reference || t.isHome() != first.isHome())) {
+      throw Errors.refused(
+          "One statement cannot change tables of different kinds (sharded, reference and home)."
+              + " Change each with its own.");
+    }
+    if (first.key == null) {
+      return change(first, null, table -> table.reference || (home && table.isHome()));
+    }
+    if (analysis.needsHome(statement.span())) {
+      throw Errors.refused(
+          "A write to the sharded table "
+              + first.node.name()
+              + " calls a function that only the home shard can answer. Call it first and bind its"
+              + " value, or name the shard with /* shard: key=... */.");
+    }
+    checkAssignments();
+    return onShards(first);
+  }
+
+  private boolean findTargets() throws SQLException {
+    List<@Nullable Relation> changed = new ArrayList<>();
+    for (Assignment assignment : change.assignments()) {
+      Ref ref = analysis.bound.ref(assignment.column());
+      changed.add(ref != null ? ref.relation() : block.relations.size() == 1 ? block.relations.get(0) : null);
+    }
+    for (String alias : change.deleted()) {
+      Relation named = null;
+      for (Relation relation : block.relations) {
+        named = schema.sameName(alias, relation.alias) ? relation : named;
+      }
+      changed.add(named);
+    }
+    changed.stream().filter(Relation.Table.class::isInstance).forEach(t -> targets.add((Relation.Table) t));
+    return changed.stream().allMatch(Relation.Table.class::isInstance);
+  }
+
+  private void checkAssignments() throws SQLException {
+    for (Assignment assignment : change.assignments()) {
+      Ref ref = analysis.bound.ref(assignment.column());
+      Expr value = assignment.value();
+      if (ref == null || ref.equals(analysis.bound.ref(value))) {
+        continue;
+      }
+      Column column = ref.column();
+      String name = ref.table().node.name() + "." + column.name();
+      if ((ref.isKey() || column.autoIncrement())
+          && (targets.size() > 1 || change.ignore() || (ref.isKey() ? newKey : newId) != null)) {
+        throw Errors.refused(
+            "Set " + name + " once, in an UPDATE of that table alone and without IGNORE, since other shards must be consulted.");
+      }
+      if (ref.isKey()) {
+        newKey = value;
+      } else if (column.autoIncrement()) {
+        if (!(value instanceof Expr.Value id)) {
+          throw Errors.refused(
+              name + " must be unique across shards, so it can only be set to a value or a parameter.");
+        }
+        newId = id;
+      }
+    }
+  }
+
+  /**
+   * A shard changes the right rows if every other table follows the one that is changed, or one
+   * from which each joined row stems.
+   */
+  private Action onShards(Relation.Table first) throws SQLException {
+    List<List<Relation.Table>> candidates = new ArrayList<>();
+    targets.forEach(target -> candidates.add(List.of(target)));
+    candidates.addAll(analysis.locality.candidates(change.from()));
+    for (List<Relation.Table> drivers : candidates) {
+      if (analysis.locality.covers(drivers, statement.span())) {
+        return change(first, spread(drivers), table -> true);
+      }
+    }
+    for (Relation.Table target : targets) {
+      Set<Relation.Table> local = analysis.links.following(List.of(target), statement.span());
+      if (local.containsAll(targets)) {
+        return change(first, null, table -> table.reference || local.contains(table));
+      }
+    }
+    return change(first, null, table -> true);
+  }
+
+  private Change change(Relation.Table first, Change.@Nullable Spread spread, Predicate<Relation.Table> stays)
+      throws SQLException {
+    Definition table = Objects.requireNonNull(first.definition);
+    boolean imports = !analysis.bound.tables.stream().allMatch(stays);
+    // In a join, which of several matches sets a row is up to each server.
+    boolean repeatable =
+        !first.reference
+            || (analysis.isRepeatable(statement.span())
+                && statement.sql().find("LIMIT") < 0
+                && statement.sql().find("DEFAULT") < 0
+                && (block.relations.size() == 1 || change.assignments().isEmpty())
+                && WriteRules.isRepeatable(table, schema));
+    if (!repeatable && (targets.size() > 1 || setsPrimaryKey(table))) {
+      throw Errors.refused(
+          "The copies of the reference table "
+              + table.name()
+              + " could each do something else with this statement. Change one table at a time, and"
+              + " set a primary key by itself.");
+    }
+    Gather gather = imports ? GatherPlanner.forWrite(analysis, stays) : null;
+    return new Change(
+        table, first.key, analysis.route, whole, spread, gather, newKey, newId, repeatable, first.reference);
+  }
+
+  private boolean setsPrimaryKey(Definition table) {
+    return table.uniqueKeys().stream()
+        .filter(key -> key.name().equals("PRIMARY"))
+        .flatMap(key -> key.columns().stream())
+        .anyMatch(name -> change.assignments().stream().anyMatch(a -> a.column().name().equalsIgnoreCase(name)));
+  }
+
+  private Change.@Nullable Spread spread(List<Relation.Table> drivers) {
+    if (analysis.assigns()) {
+      return null;
+    }
+    Splice local = analysis.localSplice();
+    Expr where = change.where();
+    boolean foreseeable =
+        analysis.isRepeatable(change.fromSpan()) && (where == null || analysis.isRepeatable(where.span()));
+    Template probe = foreseeable ? matching(local).text(" LIMIT 1").done() : null;
+    Expr.Value limit = change.tail().limit();
+    if (limit == null) {
+      Template sql = local.write().copy(statement.span()).done();
+      return new Change.Spread(new Targets(drivers), sql, probe, block.relations.size() == 1 && !change.ignore(), null);
+    }
+    Hole count = new Hole();
+    Span tail = change.tail().span();
+    Template choice = matching(new Splice(statement.sql())).copy(tail).text(" FOR UPDATE").done();
+    Template sql = local.write().copy(0, limit.span().from()).text(" ").hole(count).done();
+    return foreseeable
+        ? new Change.Spread(new Targets(drivers), sql, probe, false, new Change.Limit(choice, count))
+        : null;
+  }
+
+  private Writer matching(Splice splice) {
+    Writer writer = splice.write().text("SELECT 1 FROM").copy(change.fromSpan());
+    return change.where() == null ? writer : writer.text(" WHERE").copy(change.where().span());
+  }
+}

@@ -1,0 +1,68 @@
+package dev.averti.plan;
+
+import dev.averti.plan.Template.Hole;
+import dev.averti.schema.Column;
+import dev.averti.schema.ShardKey;
+import dev.averti.sql.Query;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement that one server finishes, on copies of the rows that it needs from the shards.
+ *
+ * @param finish the statement, with a hole for each part's copy
+ * @param checked whether a server has accepted the statement as the user wrote it
+ */
+public record Gather(List<Part> parts, Template finish, AtomicBoolean checked) {
+
+  /**
+   * One table's rows, or one block's partial aggregates.
+   *
+   * @param table the table's name; empty for aggregates
+   * @param copy takes the copy's name and alias; a part that {@code stays} may leave it unfilled
+   * @param stays whether the finishing server has these rows already
+   * @param shape a query with no rows, whose columns have the copy's names and types
+   * @param fetch the query for the shards, up to its LIMIT
+   * @param limit the LIMIT that the statement puts on this part, if any
+   * @param star the query that shows what a star over the table stands for, if there is one
+   */
+  public record Part(
+      String table,
+      String alias,
+      Hole copy,
+      boolean stays,
+      Targets targets,
+      Selectivity selectivity,
+      List<Shipped> columns,
+      Template shape,
+      Template fetch,
+      Query.@Nullable Tail limit,
+      List<Feed> feeds,
+      @Nullable Template star) {}
+
+  /** How much a part's own conditions are likely to leave out, most first. */
+  public enum Selectivity {
+    EQUALITY,
+    OTHER,
+    NONE
+  }
+
+  /**
+   * A column of a part.
+   *
+   * @param column null for a computed one
+   * @param joined whether the finishing server will look rows up by it
+   */
+  public record Shipped(String name, @Nullable Column column, boolean joined) {}
+
+  /**
+   * Narrows a part to the rows that match a part fetched before it.
+   *
+   * @param source that part's place in {@link Gather#parts}
+   * @param column the place of the matched column in that part
+   * @param condition takes {@code AND target IN (...)}
+   * @param key set if the target is the shard key, so that each shard needs only its own values
+   */
+  public record Feed(int source, int column, String target, Hole condition, @Nullable ShardKey key) {}
+}

@@ -1,0 +1,51 @@
+package dev.averti.plan;
+
+import dev.averti.plan.Template.Hole;
+import dev.averti.schema.Definition;
+import dev.averti.schema.ShardKey;
+import dev.averti.sql.Expr;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An INSERT or REPLACE of listed rows, each of which goes to its key's shard.
+ *
+ * @param key null for a reference table, whose rows go to every shard
+ * @param whole the statement, for when one shard takes every row and no id is generated
+ * @param head up to the first row; it names the AUTO_INCREMENT column even if the user did not
+ * @param tail from after the last row
+ * @param reassignedKeys what ON DUPLICATE KEY UPDATE sets the key to, other than its own value
+ * @param repeatable whether every copy of a reference table is sure to do the same with it
+ * @param hintedShard the shard that a hint says every row belongs on, or {@link ShardKey#UNKNOWN}
+ */
+public record Insert(
+    Definition table,
+    @Nullable ShardKey key,
+    Whole whole,
+    Template head,
+    List<Row> rows,
+    Template tail,
+    OnDuplicate onDuplicate,
+    List<Expr.Value> reassignedKeys,
+    boolean repeatable,
+    int hintedShard)
+    implements Action {
+
+  /**
+   * One row, in its parentheses.
+   *
+   * @param key null where the row leaves it to the default
+   * @param id what the row gives the AUTO_INCREMENT column; null if nothing, or DEFAULT
+   * @param generatedId takes the id, if one is generated
+   */
+  public record Row(
+      Template text, Expr.@Nullable Value key, Expr.@Nullable Value id, Hole generatedId) {}
+
+  /** What becomes of a row that is already there. */
+  public enum OnDuplicate {
+    FAIL,
+    IGNORE,
+    REPLACE,
+    UPDATE
+  }
+}

@@ -1,0 +1,333 @@
+package dev.averti.plan;
+
+import dev.averti.plan.Insert.OnDuplicate;
+import dev.averti.plan.Splice.Writer;
+import dev.averti.plan.Template.Hole;
+import dev.averti.schema.Column;
+import dev.averti.schema.Definition;
+import dev.averti.schema.ShardKey;
+import dev.averti.sql.Expr;
+import dev.averti.sql.Hints;
+import dev.averti.sql.Query;
+import dev.averti.sql.Span;
+import dev.averti.sql.Statement;
+import dev.averti.sql.Statement.Assignment;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans an INSERT or REPLACE. Whatever the target's shard could not work out by itself, or the
+ * driver must know to choose that shard, is evaluated first and written in as a literal.
+ */
+final class InsertPlanner {
+  private final Statement statement;
+  private final Statement.Insert insert;
+  private final Whole whole;
+  private final Hints hints;
+  private final Schema schema;
+  private final Relation.Table target;
+  private final Analysis analysis;
+
+  InsertPlanner(Statement statement, Statement.Insert insert, Whole whole, Hints hints, Schema schema)
+      throws SQLException {
+    this.statement = statement;
+    this.insert = insert;
+    this.whole = whole;
+    this.hints = hints;
+    this.schema = schema;
+    this.target = Binder.table(insert.table(), schema);
+    List<Expr> values = new ArrayList<>();
+    insert.rows().forEach(row -> values.addAll(row.values()));
+    insert.onDuplicate().forEach(assignment -> values.add(assignment.value()));
+    List<Expr> subqueries = new ArrayList<>();
+    values.forEach(value -> subqueries.addAll(value.find(Expr.Subquery.class)));
+    Query query = insert.query();
+    if (query != null && !subqueries.isEmpty()) {
+      subqueries.add(new Expr.Subquery(query.span(), query));
+    }
+    this.analysis =
+        new Analysis(
+            statement,
+            query == null || !subqueries.isEmpty()
+                ? Query.Select.of(subqueries, statement.span(), null, null, null)
+                : query,
+            hints,
+            schema);
+  }
+
+  /** The columns that each row's values are for. */
+  static List<String> columns(Statement.Insert insert, Definition table) {
+    if (insert.columns() != null) {
+      return insert.columns();
+    }
+    boolean defaults = !insert.rows().isEmpty() && insert.rows().get(0).values().isEmpty();
+    return table.columns().stream().filter(c -> c.visible() && !defaults).map(Column::name).toList();
+  }
+
+  static int position(List<String> columns, @Nullable Column column) {
+    return IntStream.range(0, columns.size())
+        .filter(i -> column != null && columns.get(i).equalsIgnoreCase(column.name()))
+        .findFirst()
+        .orElse(-1);
+  }
+
+  Action plan() throws SQLException {
+    Definition table = target.definition;
+    WriteRules.check(target, hints, schema);
+    if (table == null || (target.isHome() && isAtHand(statement.span()))) {
+      return new Action.Direct(schema.map().home(), whole, Action.Access.WRITE, InsertIds.of(insert, table));
+    }
+    for (Assignment assignment : insert.onDuplicate()) {
+      if (!isAtHand(assignment.valueSpan())) {
+        throw Errors.refused(
+            "ON DUPLICATE KEY UPDATE on "
+                + table.name()
+                + " reads a table or calls a routine that its shard may not have. Read the value"
+                + " first, and bind it.");
+      }
+    }
+    List<String> columns = columns(insert, table);
+    List<Expr.Value> reassignedKeys = checkAssignments(table);
+    if (insert.query() != null) {
+      return fromQuery(insert.query(), table, columns, reassignedKeys.isEmpty());
+    }
+    List<Expr> unknown = unknownValues(table, columns);
+    return unknown.isEmpty() ? rows(table, columns, reassignedKeys) : evaluate(unknown);
+  }
+
+  /** Whether each shard that may run the statement has all that the span reads. */
+  private boolean isAtHand(Span span) {
+    return analysis.bound.tablesIn(span).stream()
+            .allMatch(table -> table.reference || (table.isHome() && target.isHome()))
+        && (target.isHome() || !analysis.needsHome(span));
+  }
+
+  /** An upsert may not move its row, nor give it an id that another shard's row may have. */
+  private List<Expr.Value> checkAssignments(Definition table) throws SQLException {
+    List<Expr.Value> keys = new ArrayList<>();
+    ShardKey key = target.key;
+    for (Assignment assignment : insert.onDuplicate()) {
+      Column column = table.column(assignment.column().name());
+      if (key == null || column == null || keepsOrTakesNew(assignment)) {
+        continue;
+      }
+      if (column.equals(key.column()) && KeyFilter.isKeyValue(assignment.value(), key)) {
+        keys.add((Expr.Value) assignment.value());
+      } else if (column.equals(key.column()) || column.autoIncrement()) {
+        throw Errors.refused(
+            "ON DUPLICATE KEY UPDATE cannot compute "
+                + table.name()
+                + "."
+                + column.name()
+                + ", which must be known across shards. Change it with an UPDATE.");
+      }
+    }
+    return keys;
+  }
+
+  /** {@code a = a}, {@code a = new.a}, {@code a = VALUES(a)} or {@code a = LAST_INSERT_ID(a)}. */
+  private boolean keepsOrTakesNew(Assignment assignment) {
+    Expr value = assignment.value();
+    if (value instanceof Expr.Call call
+        && call.name().matches("VALUES?|LAST_INSERT_ID")
+        && call.arguments().size() == 1) {
+      value = call.arguments().get(0);
+    }
+    // After INSERT ... SELECT, a qualified name may be one of the query's.
+    return value instanceof Expr.Column column
+        && column.name().equalsIgnoreCase(assignment.column().name())
+        && (insert.query() == null || column.table() == null || column.table().equals(target.alias));
+  }
+
+  private List<Expr> unknownValues(Definition table, List<String> columns) throws SQLException {
+    ShardKey key = target.key;
+    int keyAt = position(columns, key == null ? null : key.column());
+    int idAt = target.isHome() ? -1 : position(columns, table.autoIncrement());
+    List<Expr> unknown = new ArrayList<>();
+    for (int r = 0; r < insert.rows().size(); r++) {
+      List<Expr> values = insert.rows().get(r).values();
+      if (values.size() != columns.size()) {
+        throw new SQLException("Column count doesn't match value count at row " + (r + 1), "21S01", 1136);
+      }
+      for (int i = 0; i < values.size(); i++) {
+        Expr value = values.get(i);
+        boolean plain =
+            key != null && i == keyAt ? KeyFilter.isKeyValue(value, key) : value instanceof Expr.Value;
+        if (plain || value.is(Expr.Operator.DEFAULT)) {
+          continue;
+        }
+        boolean needed = i == keyAt || i == idAt;
+        if (needed && value.anyMatch(Expr.Column.class::isInstance)) {
+          throw Errors.refused(
+              "The value of "
+                  + table.name()
+                  + "."
+                  + columns.get(i)
+                  + " is computed from another column, so its row's shard cannot be known. Give it"
+                  + " as a value or a parameter.");
+        }
+        if (needed || !isAtHand(value.span()) || (target.reference && !isSameEverywhere(value.span()))) {
+          unknown.add(value);
+        }
+      }
+    }
+    return unknown;
+  }
+
+  /** A subquery with a LIMIT could choose other rows from another copy. */
+  private boolean isSameEverywhere(Span span) {
+    return analysis.isRepeatable(span) && analysis.bound.tablesIn(span).isEmpty();
+  }
+
+  private Action evaluate(List<Expr> unknown) {
+    Splice plain = new Splice(statement.sql());
+    Splice filled = plain.fork();
+    List<Hole> holes = new ArrayList<>();
+    for (Expr value : unknown) {
+      Hole hole = new Hole();
+      holes.add(hole);
+      filled.replace(value.span(), writer -> writer.hole(hole));
+    }
+    Writer query = plain.write().text(hintText() + "SELECT ").each(unknown, ", ", Writer::operand);
+    return new Action.Evaluate(query.done(), filled.write().copy(statement.span()).done(), holes, false);
+  }
+
+  private String hintText() {
+    return hints.equals(Hints.NONE) ? "" : statement.sql().preamble();
+  }
+
+  private Action fromQuery(Query query, Definition table, List<String> columns, boolean keepsKey)
+      throws SQLException {
+    List<Relation.Table> drivers = keepsKey ? localDrivers(query, table, columns) : null;
+    if (drivers != null) {
+      Change.Spread spread =
+          new Change.Spread(
+              new Targets(drivers), analysis.localSplice().write().copy(statement.span()).done(), null, false, null);
+      return new Change(table, target.key, analysis.route, whole, spread, null, null, null, true, false);
+    }
+    Block first = analysis.bound.firstBlock(query);
+    if (first != null
+        && first.outputs.stream()
+            .map(Relation.Output::expr)
+            .anyMatch(e -> e != null && e.is(Expr.Operator.ARITHMETIC) && analysis.hasHiddenDigits(e, first))) {
+      throw Errors.refused(
+          "INSERT ... SELECT across shards would store a quotient with fewer digits than one server"
+              + " does. Say how many with ROUND or CAST.");
+    }
+    int start = insert.columnsEnd() + (insert.columns() == null ? 0 : 1);
+    int end =
+        insert.onDuplicate().isEmpty()
+            ? statement.span().to()
+            : insert.onDuplicate().get(0).column().span().from() - 4;
+    Splice plain = new Splice(statement.sql());
+    Hole rows = new Hole();
+    return new Action.Evaluate(
+        plain.write().text(hintText()).copy(start, end).done(),
+        plain.write().copy(0, start).text(" VALUES ").hole(rows).copy(end, statement.span().to()).done(),
+        List.of(rows),
+        true);
+  }
+
+  /** The query's drivers, if each shard's rows belong on that same shard and need no ids. */
+  private @Nullable List<Relation.Table> localDrivers(Query query, Definition table, List<String> columns) {
+    ShardKey key = target.key;
+    Column id = table.autoIncrement();
+    if (key == null
+        || id != null
+        || !analysis.query.equals(query)
+        || query.tail().limit() != null
+        || !analysis.isRepeatable(query.span())) {
+      return null;
+    }
+    int keyAt = position(columns, key.column());
+    Relation.Ref source = keyAt < 0 ? null : analysis.bound.origin(query, keyAt);
+    List<Relation.Table> drivers = analysis.locality.ofQuery(query);
+    return source != null
+            && source.isKey()
+            && List.of(source.table()).equals(drivers)
+            && source.table().key().scheme().equals(key.scheme())
+            && source.column().type().equals(key.column().type())
+            && source.column().unsigned() == key.column().unsigned()
+            && source.column().size() == key.column().size()
+            && (key.column().nullable() || !source.column().nullable())
+        ? drivers
+        : null;
+  }
+
+  private Action rows(Definition table, List<String> given, List<Expr.Value> reassignedKeys)
+      throws SQLException {
+    ShardKey key = target.key;
+    Column id = table.autoIncrement();
+    int keyAt = position(given, key == null ? null : key.column());
+    int idAt = position(given, id);
+    List<String> columns = new ArrayList<>(given);
+    if (id != null && idAt < 0) {
+      columns.add(id.name());
+    }
+    Splice splice = analysis.splice;
+    Template byDefault = splice.write().text("DEFAULT").done();
+    List<Insert.Row> rows = new ArrayList<>();
+    for (Statement.Row row : insert.rows()) {
+      Hole hole = new Hole();
+      Writer text = splice.write().text("(");
+      for (int i = 0; i < columns.size(); i++) {
+        text.text(i == 0 ? "" : ",");
+        if (i == given.size()) {
+          text.hole(hole, byDefault);
+        } else if (i == idAt) {
+          text.hole(hole, splice.write().copy(row.values().get(i).span()).done());
+        } else {
+          text.copy(row.values().get(i).span());
+        }
+      }
+      Expr.Value keyValue = value(row, keyAt);
+      if (key != null && keyValue == null && key.column().computedDefault()) {
+        throw Errors.refused(
+            "The INSERT leaves the shard key "
+                + table.name()
+                + "."
+                + key.column().name()
+                + " to a default that only the server knows. Give it a value.");
+      }
+      rows.add(new Insert.Row(text.text(")").done(), keyValue, value(row, idAt), hole));
+    }
+    Writer head = splice.write().copy(0, insert.table().span().to());
+    head.text(" (").each(columns, ", ", (w, column) -> w.text(Names.quote(column))).text(") VALUES ");
+    Span tail = new Span(insert.rows().get(rows.size() - 1).span().to(), statement.span().to());
+    boolean repeatable =
+        isSameEverywhere(tail)
+            && WriteRules.isRepeatable(table, schema)
+            && table.columns().stream()
+                .noneMatch(c -> WriteRules.hasVaryingDefault(c) && (position(given, c) < 0 || statement.sql().find("DEFAULT") >= 0));
+    return new Insert(
+        table,
+        key,
+        whole,
+        head.done(),
+        rows,
+        splice.write().copy(tail).done(),
+        onDuplicate(),
+        reassignedKeys,
+        repeatable,
+        key == null || hints.key() == null
+            ? ShardKey.UNKNOWN
+            : Route.hinted(key, Objects.requireNonNull(hints.key())));
+  }
+
+  private static Expr.@Nullable Value value(Statement.Row row, int position) {
+    return position >= 0 && row.values().get(position) instanceof Expr.Value value ? value : null;
+  }
+
+  private OnDuplicate onDuplicate() {
+    if (!insert.onDuplicate().isEmpty()) {
+      return OnDuplicate.UPDATE;
+    }
+    return insert.replace() ? OnDuplicate.REPLACE : insert.ignore() ? OnDuplicate.IGNORE : OnDuplicate.FAIL;
+  }
+}

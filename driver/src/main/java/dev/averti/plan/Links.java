@@ -1,0 +1,175 @@
+package dev.averti.plan;
+
+import dev.averti.plan.Relation.Filter;
+import dev.averti.plan.Relation.Ref;
+import dev.averti.sql.Expr;
+import dev.averti.sql.Expr.Operator;
+import dev.averti.sql.From;
+import dev.averti.sql.Query;
+import dev.averti.sql.Span;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Proves which rows of each table have no bearing on a query's result.
+ *
+ * <p>There are two kinds of proof. A {@link Filter} is a condition that a table's rows must meet. A
+ * {@link Link} says that a table's rows matter only if a column equals one in another table. Each
+ * holds whatever rows the tables have, so they can be applied one after another: what is left of
+ * one table narrows the next. Routing applies them to shard keys, to skip shards. A gather applies
+ * them to any column, to ship fewer rows.
+ */
+final class Links {
+  /** Only those rows of {@code to} matter whose value is also in {@code from}. */
+  record Link(Ref from, Ref to, Span block) {
+    /** Whether rows that it joins are on the same shard. */
+    boolean isLocal() {
+      return from.isKey()
+          && to.isKey()
+          && from.table().key().scheme().equals(to.table().key().scheme());
+    }
+  }
+
+  private final Bound bound;
+  private final Map<Relation, List<Link>> outgoing = new HashMap<>();
+
+  Links(Bound bound) {
+    this.bound = bound;
+    for (Block block : bound.blocks) {
+      From from = block.select.from();
+      if (from != null) {
+        joins(from, block);
+        apply(block.select.where(), nullability(from, false), block);
+      }
+    }
+  }
+
+  List<Link> from(Relation.Table table) {
+    return outgoing.getOrDefault(table, List.of());
+  }
+
+  /** The tables whose rows matter only on the shards of these, by links inside the span. */
+  Set<Relation.Table> following(Collection<Relation.Table> leaders, Span span) {
+    Set<Relation.Table> reached = new LinkedHashSet<>(leaders);
+    Deque<Relation.Table> queue = new ArrayDeque<>(leaders);
+    while (!queue.isEmpty()) {
+      for (Link link : from(queue.remove())) {
+        if (link.isLocal() && span.contains(link.block()) && reached.add(link.to().table())) {
+          queue.add(link.to().table());
+        }
+      }
+    }
+    return reached;
+  }
+
+  /** The relations of a FROM clause, and for each whether an outer join may fill it with NULLs. */
+  private Map<Relation, Boolean> nullability(From from, boolean nullable) {
+    if (!(from instanceof From.Join join)) {
+      return new HashMap<>(Map.of(bound.relation(from), nullable));
+    }
+    Map<Relation, Boolean> relations = nullability(join.left(), nullable);
+    relations.putAll(nullability(join.right(), nullable || join.outer()));
+    return relations;
+  }
+
+  private void joins(From from, Block block) {
+    if (from instanceof From.Join join) {
+      joins(join.left(), block);
+      joins(join.right(), block);
+      // An outer join keeps its left rows whatever the condition says.
+      Map<Relation, Boolean> narrowed = nullability(join.outer() ? join.right() : join, false);
+      apply(join.on(), narrowed, block);
+      bound.pairs(join).forEach(pair -> equate(pair.left(), pair.right(), narrowed, block));
+    }
+  }
+
+  private void apply(@Nullable Expr condition, Map<Relation, Boolean> narrowed, Block block) {
+    for (Expr conjunct : Expr.conjuncts(condition)) {
+      filter(conjunct, narrowed);
+      List<Expr> operands = conjunct.children();
+      if (conjunct.is(Operator.EXISTS)) {
+        exists(operands.get(0), narrowed, block);
+      } else if (conjunct.is(Operator.EQUALS)) {
+        equate(bound.ref(operands.get(0)), bound.ref(operands.get(1)), narrowed, block);
+        among(operands.get(0), operands.get(1), narrowed, block);
+        among(operands.get(1), operands.get(0), narrowed, block);
+      } else if (conjunct.is(Operator.IN)
+          && operands.size() == 2
+          && operands.get(1) instanceof Expr.Subquery subquery) {
+        among(operands.get(0), subquery, narrowed, block);
+        link(bound.origin(bound.ref(operands.get(0))), bound.targets(subquery.query(), 0), block);
+      }
+    }
+  }
+
+  private void filter(Expr conjunct, Map<Relation, Boolean> narrowed) {
+    Set<Ref> named = new LinkedHashSet<>();
+    for (Expr.Column column : conjunct.find(Expr.Column.class)) {
+      Ref ref = bound.ref(column);
+      if (ref != null && narrowed.containsKey(ref.relation())) {
+        named.add(ref);
+      }
+    }
+    Set<Relation.Table> filtered = new LinkedHashSet<>();
+    for (Ref ref : named) {
+      for (Ref target : bound.targets(ref)) {
+        if (filtered.add(target.table())) {
+          boolean nullable = !target.equals(ref) || narrowed.getOrDefault(ref.relation(), true);
+          target.table().filters.add(new Filter(conjunct, ref.relation(), nullable));
+        }
+      }
+    }
+  }
+
+  private void equate(
+      @Nullable Ref a, @Nullable Ref b, Map<Relation, Boolean> narrowed, Block block) {
+    narrow(b, bound.origin(a), narrowed, block);
+    narrow(a, bound.origin(b), narrowed, block);
+  }
+
+  /** The column must equal one of the subquery's values. */
+  private void among(Expr column, Expr values, Map<Relation, Boolean> narrowed, Block block) {
+    if (values instanceof Expr.Subquery subquery) {
+      narrow(bound.ref(column), bound.origin(subquery.query(), 0), narrowed, block);
+    }
+  }
+
+  /** A row passes EXISTS only if it equals one of the subquery's. An aggregate always has a row. */
+  private void exists(Expr operand, Map<Relation, Boolean> narrowed, Block block) {
+    if (operand instanceof Expr.Subquery subquery
+        && subquery.query() instanceof Query.Select select
+        && !bound.block(select).isAggregated()) {
+      for (Expr conjunct : Expr.conjuncts(select.where())) {
+        if (conjunct.is(Operator.EQUALS)) {
+          List<Expr> sides = conjunct.children();
+          equate(bound.ref(sides.get(0)), bound.ref(sides.get(1)), narrowed, block);
+        }
+      }
+    }
+  }
+
+  private void narrow(
+      @Nullable Ref column, @Nullable Ref by, Map<Relation, Boolean> narrowed, Block block) {
+    if (column != null && narrowed.containsKey(column.relation())) {
+      link(by, bound.targets(column), block);
+    }
+  }
+
+  private void link(@Nullable Ref from, List<Ref> targets, Block block) {
+    for (Ref to : targets) {
+      if (from != null && from.relation() != to.relation()) {
+        outgoing
+            .computeIfAbsent(from.relation(), table -> new ArrayList<>())
+            .add(new Link(from, to, block.select.source()));
+      }
+    }
+  }
+}

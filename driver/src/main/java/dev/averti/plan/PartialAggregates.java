@@ -1,0 +1,218 @@
+package dev.averti.plan;
+
+import dev.averti.plan.Gather.Part;
+import dev.averti.plan.Gather.Shipped;
+import dev.averti.plan.Relation.Ref;
+import dev.averti.plan.Splice.Writer;
+import dev.averti.plan.Template.Hole;
+import dev.averti.schema.Column;
+import dev.averti.sql.Expr;
+import dev.averti.sql.Keywords;
+import dev.averti.sql.Query.Item;
+import dev.averti.sql.Query.Select;
+import dev.averti.sql.Query.Term;
+import dev.averti.support.Names;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has the shards join, filter and aggregate one block, so that each sends a row per group.
+ *
+ * <pre>
+ * SELECT YEAR(p.day), SUM(p.a) / COUNT(*) FROM posts p WHERE ... GROUP BY 1
+ *
+ * shards:  SELECT p.day, SUM(p.a), COUNT(*) FROM posts p WHERE ... GROUP BY YEAR(p.day)
+ * finish:  SELECT YEAR(g.day), SUM(g.c1) / SUM(g.c2) FROM copy g GROUP BY 1
+ * </pre>
+ *
+ * A column outside the aggregates is sent from any one row of its group, which is enough to work
+ * out the group again.
+ */
+final class PartialAggregates {
+  /** The aggregates that give the same when applied to their own partial results. */
+  private static final Set<String> REAPPLIED = Keywords.words("BIT_AND BIT_OR BIT_XOR MAX MIN SUM");
+
+  private final Analysis analysis;
+  private final Bound bound;
+  private final Block block;
+  private final Select select;
+  private final String alias;
+  private final List<Shipped> columns = new ArrayList<>();
+  private final List<Consumer<Writer>> expressions = new ArrayList<>();
+  private final List<Consumer<Writer>> groupBy = new ArrayList<>();
+  private final List<Expr.Column> bare = new ArrayList<>();
+
+  private PartialAggregates(Analysis analysis, Block block) {
+    this.analysis = analysis;
+    this.bound = analysis.bound;
+    this.block = block;
+    this.select = block.select;
+    this.alias = "_averti_at" + select.span().from();
+  }
+
+  /** The part that stands for the block's rows, with {@code finish} edited to use it; or null. */
+  static @Nullable Part plan(Analysis analysis, Block block, Splice local, Splice finish) {
+    Select select = block.select;
+    if (!block.isAggregated()
+        || block.opaque
+        || select.hasStar()
+        || block.relations.stream().anyMatch(relation -> relation.open)
+        || !analysis.isRepeatable(select.span())
+        || !analysis.bound.isClosed(select.span())) {
+      return null;
+    }
+    List<Relation.Table> drivers = analysis.locality.ofRows(block, select.source());
+    PartialAggregates planner = new PartialAggregates(analysis, block);
+    return drivers != null && planner.isSplittable() ? planner.part(drivers, local, finish) : null;
+  }
+
+  private boolean isSplittable() {
+    for (Term term : select.groupBy()) {
+      Expr expr = bound.meaning(term, block, true);
+      if (expr == null || expr.anyMatch(Expr.Subquery.class::isInstance)) {
+        return false;
+      }
+      if (!(expr instanceof Expr.Value)) {
+        groupBy.add(writer -> writer.operand(expr));
+      }
+    }
+    return select.results().stream().allMatch(this::isSplittable);
+  }
+
+  private boolean isSplittable(Expr expr) {
+    if (expr instanceof Expr.Subquery subquery) {
+      return bound.isClosed(subquery.span());
+    }
+    if (expr instanceof Expr.Column column) {
+      return bare.add(column);
+    }
+    if (!(expr instanceof Expr.Call call && call.isAggregate())) {
+      return !(expr instanceof Expr.Call other && other.name().equals("MATCH"))
+          && expr.children().stream().allMatch(this::isSplittable);
+    }
+    boolean adds = call.name().equals("SUM") || call.name().equals("AVG");
+    return (adds || call.name().equals("COUNT") || REAPPLIED.contains(call.name()))
+        && (call.name().equals("COUNT") || call.arguments().size() == 1)
+        && !(adds && analysis.hasHiddenDigits(call.arguments().get(0), block))
+        && !call.anyMatch(
+            e -> e instanceof Expr.Subquery || (e instanceof Expr.Column && bound.ref(e) == null));
+  }
+
+  private Part part(List<Relation.Table> drivers, Splice local, Splice finish) {
+    sendBareColumns(finish);
+    for (Expr.Call call : block.aggregates) {
+      String finished = sendAggregate(call);
+      finish.replace(call.span(), writer -> writer.text(finished));
+    }
+    if (columns.isEmpty()) {
+      send(null, writer -> writer.text("COUNT(*)"));
+    }
+    Hole copy = new Hole();
+    finish.replace(select.source(), writer -> writer.text("FROM ").hole(copy));
+
+    Writer shape = local.write().text("SELECT ");
+    Writer fetch = local.write().text("SELECT ");
+    for (int i = 0; i < columns.size(); i++) {
+      Transfer transfer = Transfer.of(columns.get(i).column());
+      String comma = i == 0 ? "" : ", ";
+      shape.text(comma).with(expressions.get(i)).text(" AS " + Names.quote(columns.get(i).name()));
+      fetch.text(comma + transfer.before).with(expressions.get(i)).text(transfer.after);
+      fetch.text(" AS _averti_" + i);
+    }
+    shape.copy(select.source()).text(" LIMIT 0");
+    fetch.copy(select.source());
+    if (groupBy.isEmpty()) {
+      fetch.text(" HAVING COUNT(*) > 0");
+    } else {
+      fetch.text(" GROUP BY ").each(groupBy, ", ", Writer::with);
+    }
+    return new Part(
+        "",
+        alias,
+        copy,
+        false,
+        new Targets(drivers),
+        Gather.Selectivity.OTHER,
+        columns,
+        shape.done(),
+        fetch.done(),
+        null,
+        List.of(),
+        null);
+  }
+
+  /**
+   * An unqualified name is left as it is, and its column keeps that name, so that the server still
+   * chooses between it and an alias by its own rules.
+   */
+  private void sendBareColumns(Splice finish) {
+    Map<Ref, String> sent = new HashMap<>();
+    for (Expr.Column column : bare) {
+      Ref ref = bound.ref(column);
+      if (ref != null && !sent.containsKey(ref)) {
+        boolean ownName =
+            bare.stream()
+                .filter(other -> other.name().equalsIgnoreCase(column.name()))
+                .allMatch(other -> ref.equals(bound.ref(other)) || other.table() != null)
+                && (isNamedBare(ref) || sent.values().stream().noneMatch(column.name()::equalsIgnoreCase));
+        String name = ownName ? column.name() : "_averti_c" + columns.size();
+        sent.put(ref, name);
+        columns.add(new Shipped(name, bound.column(column), false));
+        expressions.add(writer -> writer.text(ref.sql()));
+      }
+      if (ref != null && column.table() != null) {
+        String name = alias + "." + Names.quote(String.valueOf(sent.get(ref)));
+        finish.replace(column.span(), writer -> writer.text(name));
+      }
+    }
+    for (Item item : select.items()) {
+      String name = sent.get(bound.ref(item.expr()));
+      if (item.alias() == null && item.expr() instanceof Expr.Column column && name != null) {
+        String named = alias + "." + Names.quote(name) + " AS " + Names.quote(column.name());
+        finish.replace(item.span(), writer -> writer.text(named));
+      }
+    }
+  }
+
+  private boolean isNamedBare(Ref ref) {
+    return bare.stream().anyMatch(column -> column.table() == null && ref.equals(bound.ref(column)));
+  }
+
+  /** Sends what an aggregate needs, and returns the expression that finishes it. */
+  private String sendAggregate(Expr.Call call) {
+    String name = call.name();
+    if (call.distinct() && !SortKeys.isExtreme(call)) {
+      List<String> values = new ArrayList<>();
+      for (Expr argument : call.arguments()) {
+        values.add(send(bound.column(argument), writer -> writer.operand(argument)));
+        if (!(argument instanceof Expr.Value)) {
+          groupBy.add(writer -> writer.operand(argument));
+        }
+      }
+      return name + "(DISTINCT " + String.join(", ", values) + ")";
+    }
+    if (name.equals("AVG")) {
+      Expr argument = call.arguments().get(0);
+      String sum = send(null, writer -> writer.text("SUM(").operand(argument).text(")"));
+      String count = send(null, writer -> writer.text("COUNT(").operand(argument).text(")"));
+      return "(SUM(" + sum + ") / SUM(" + count + "))";
+    }
+    Column type = SortKeys.isExtreme(call) ? bound.column(call.arguments().get(0)) : null;
+    String partial = send(type, writer -> writer.copy(call.span()));
+    return name.equals("COUNT")
+        ? "CAST(COALESCE(SUM(" + partial + "), 0) AS SIGNED)"
+        : name + "(" + partial + ")";
+  }
+
+  private String send(@Nullable Column type, Consumer<Writer> expression) {
+    String name = "_averti_c" + columns.size();
+    columns.add(new Shipped(name, type, false));
+    expressions.add(expression);
+    return alias + "." + name;
+  }
+}

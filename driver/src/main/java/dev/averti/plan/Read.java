@@ -1,0 +1,68 @@
+package dev.averti.plan;
+
+import dev.averti.sql.Query;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A query on sharded tables. It goes whole to one shard if its values allow; failing that its
+ * shards' rows are merged, and failing that gathered. Those two are planned when first needed.
+ */
+public final class Read implements Action {
+  private final Analysis analysis;
+  private final Whole whole;
+  private final boolean repeatsVolatile;
+  private volatile @Nullable Optional<Merge> merge;
+  private volatile @Nullable Gather gather;
+
+  Read(Analysis analysis, Whole whole, boolean repeatsVolatile) {
+    this.analysis = analysis;
+    this.whole = whole;
+    this.repeatsVolatile = repeatsVolatile;
+  }
+
+  public Route route() {
+    return analysis.route;
+  }
+
+  public Whole whole() {
+    return whole;
+  }
+
+  public boolean locks() {
+    return analysis.statement.locks();
+  }
+
+  @SuppressWarnings("NullableOptional") // Null is "not planned yet", and empty "cannot be merged".
+  public @Nullable Merge merge() {
+    Optional<Merge> planned = merge;
+    if (planned == null) {
+      planned = Optional.ofNullable(MergePlanner.plan(analysis));
+      merge = planned;
+    }
+    return planned.orElse(null);
+  }
+
+  public Gather gather() throws SQLException {
+    if (repeatsVolatile) {
+      throw Errors.refused(
+          "A CTE that calls a function such as RAND() or UUID() is used twice across shards, where"
+              + " each use would see other values. Use it once, or give the shard key.");
+    }
+    Gather planned = gather;
+    if (planned == null) {
+      planned = GatherPlanner.forRead(analysis);
+      gather = planned;
+    }
+    return planned;
+  }
+
+  /** A query that has a row on each shard where this one would lock any, or null. */
+  public @Nullable Template probe() {
+    return analysis.query instanceof Query.Select select && analysis.isRepeatable(select.source())
+        ? analysis.splice.write().text("SELECT 1").copy(select.source()).text(" LIMIT 1").done()
+        : null;
+  }
+}

@@ -1,0 +1,159 @@
+package dev.averti.plan;
+
+import dev.averti.map.Shard;
+import dev.averti.schema.ShardKey;
+import dev.averti.sql.Span;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Works out, from an execution's values, which shards hold rows that matter to a statement. */
+public final class Route {
+  /** The answer of {@link Reach#single()} where any shard will do. */
+  public static final int ANYWHERE = -1;
+
+  /** The answer of {@link Reach#single()} where no one shard will do. */
+  public static final int SEVERAL = -2;
+
+  private final List<Relation.Table> tables;
+  private final Map<Relation.Table, Integer> indexOf = new HashMap<>();
+  private final KeyFilter[] filters;
+  private final BitSet[] possible;
+
+  /** For each table, the tables whose shards its rows follow, itself among them. */
+  private final int[][] leaders;
+
+  private final @Nullable Object hintedKey;
+  private final Shard home;
+  private final boolean needsHome;
+
+  Route(Bound bound, Links links, Span span, @Nullable Object hintedKey, Shard home, boolean needsHome) {
+    this.tables = bound.tables.stream().filter(table -> table.key != null).toList();
+    this.hintedKey = hintedKey;
+    this.home = home;
+    this.needsHome = needsHome || bound.tables.stream().anyMatch(Relation.Table::isHome);
+    this.filters = tables.stream().map(t -> KeyFilter.of(t, bound)).toArray(KeyFilter[]::new);
+    this.possible = tables.stream().map(t -> t.key().shards()).toArray(BitSet[]::new);
+    List<List<Integer>> leaders = new ArrayList<>();
+    for (Relation.Table table : tables) {
+      indexOf.put(table, leaders.size());
+      leaders.add(new ArrayList<>());
+    }
+    for (Relation.Table leader : tables) {
+      links.following(List.of(leader), span).forEach(t -> leaders.get(index(t)).add(index(leader)));
+    }
+    this.leaders =
+        leaders.stream().map(l -> l.stream().mapToInt(i -> i).toArray()).toArray(int[][]::new);
+  }
+
+  private int index(Relation.Table table) {
+    return Objects.requireNonNull(indexOf.get(table));
+  }
+
+  /** The shard of a key given in a hint. */
+  static int hinted(ShardKey key, Object value) throws SQLException {
+    int shard = key.shardMatching(value);
+    if (shard == ShardKey.UNKNOWN) {
+      throw Errors.refused(
+          "The hint's key is not a value of the "
+              + key.column().type()
+              + " column "
+              + key.column().name()
+              + ".");
+    }
+    return shard;
+  }
+
+  public Reach reach(Bindings values) throws SQLException {
+    @Nullable BitSet[] proved = new BitSet[filters.length];
+    for (int i = 0; i < proved.length; i++) {
+      ShardKey key = tables.get(i).key();
+      if (hintedKey == null) {
+        proved[i] = filters[i].shards(key, values);
+      } else {
+        BitSet only = new BitSet();
+        only.set(hinted(key, hintedKey));
+        proved[i] = only;
+      }
+    }
+    return new Reach(proved);
+  }
+
+  /** The shards that one execution needs. */
+  public final class Reach {
+    private final @Nullable BitSet[] proved;
+
+    private Reach(@Nullable BitSet[] proved) {
+      this.proved = proved;
+    }
+
+    private BitSet shards(int table) {
+      BitSet shards = (BitSet) possible[table].clone();
+      for (int leader : leaders[table]) {
+        shards.and(Objects.requireNonNullElse(proved[leader], possible[leader]));
+      }
+      return shards;
+    }
+
+    /** The one shard that can run the statement whole, {@link #ANYWHERE} or {@link #SEVERAL}. */
+    public int single() {
+      int single = needsHome ? home.index() : ANYWHERE;
+      for (int table = 0; table < proved.length; table++) {
+        BitSet shards = shards(table);
+        for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+          if (single != ANYWHERE && single != shard) {
+            return SEVERAL;
+          }
+          single = shard;
+        }
+      }
+      return single;
+    }
+
+    /** The shards on which to read these tables. There is always one, to describe the result. */
+    BitSet shards(List<Relation.Table> drivers) {
+      BitSet shards = new BitSet();
+      for (Relation.Table driver : drivers) {
+        if (driver.key != null) {
+          shards.or(shards(index(driver)));
+        }
+      }
+      if (shards.isEmpty()) {
+        shards.set(home.index());
+      }
+      return shards;
+    }
+
+    boolean isKeyed(Relation.Table table) {
+      if (table.key == null) {
+        return false;
+      }
+      for (int leader : leaders[index(table)]) {
+        if (proved[leader] != null) {
+          return true;
+        }
+      }
+      return false;
+    }
+
+    /** Why the statement must go to every shard, or null if it need not. */
+    public @Nullable String scatterReason() {
+      for (Relation.Table table : tables) {
+        if (!isKeyed(table) && shards(index(table)).cardinality() > 1) {
+          return "no condition sets the shard key "
+              + table.node.name()
+              + "."
+              + table.key().column().name()
+              + " equal to a value of its type";
+        }
+      }
+      return null;
+    }
+  }
+}

@@ -1,0 +1,87 @@
+package dev.averti.plan;
+
+import dev.averti.map.Shard;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** SQL for a shard: the user's own text, with the places that an execution fills in. */
+public final class Template {
+  /**
+   * SQL ready to send.
+   *
+   * @param parameters for each of its marks, the caller's parameter; null for the caller's own text
+   */
+  public record Text(String sql, @Nullable List<Integer> parameters) {
+    public static Text of(String sql) {
+      return new Text(sql, List.of());
+    }
+
+    public Text plus(String more) {
+      return new Text(sql + more, parameters);
+    }
+  }
+
+  /** A place whose text the executor supplies. */
+  public static final class Hole {}
+
+  interface Piece {
+    void render(Output out) throws SQLException;
+  }
+
+  /** SQL being put together for one shard. */
+  public static final class Output {
+    final StringBuilder sql = new StringBuilder();
+    final List<Integer> parameters = new ArrayList<>();
+    final Bindings values;
+    final Shard shard;
+    private final Map<Hole, String> fills;
+
+    public Output(Bindings values, Shard shard, Map<Hole, String> fills) {
+      this.values = values;
+      this.shard = shard;
+      this.fills = fills;
+    }
+
+    public Output add(Template template) throws SQLException {
+      for (Piece piece : template.pieces) {
+        piece.render(this);
+      }
+      return this;
+    }
+
+    public Output add(String text) {
+      sql.append(text);
+      return this;
+    }
+
+    boolean fills(Hole hole) {
+      return fills.containsKey(hole);
+    }
+
+    void add(Hole hole) {
+      sql.append(Objects.requireNonNull(fills.get(hole)));
+    }
+
+    public Text text() {
+      return new Text(sql.toString(), parameters);
+    }
+  }
+
+  private final List<Piece> pieces;
+
+  Template(List<Piece> pieces) {
+    this.pieces = pieces;
+  }
+
+  public Text render(Bindings values, Shard shard) throws SQLException {
+    return render(values, shard, Map.of());
+  }
+
+  public Text render(Bindings values, Shard shard, Map<Hole, String> fills) throws SQLException {
+    return new Output(values, shard, fills).add(this).text();
+  }
+}

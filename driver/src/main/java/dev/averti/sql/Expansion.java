@@ -1,0 +1,176 @@
+package dev.averti.sql;
+
+import dev.averti.sql.Query.Cte;
+import dev.averti.sql.Query.Item;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Rewrites a statement to one that means the same and is safe to splice. Views, and on request
+ * CTEs, become derived tables, so that each use of a table stands once in the text. Computed
+ * columns get their label as an alias, so that an edit cannot change it.
+ */
+public final class Expansion {
+  /** The server rejects a longer name for a derived table's column. */
+  private static final int LONGEST_NAME = 64;
+
+  /** CTEs that each use the one before twice would otherwise grow without bound. */
+  private static final int MOST_ADDED_TOKENS = 200_000;
+
+  /** A view's query, and the names of its columns. */
+  public record View(Statement query, List<String> columns) {}
+
+  private final Statement statement;
+  private final Sql sql;
+  private final Map<Integer, View> views = new HashMap<>();
+  private final Map<Integer, From.Table> tables = new HashMap<>();
+  private final Map<Integer, Integer> dropped = new HashMap<>();
+  private final Map<Integer, Item> unnamedByEnd = new HashMap<>();
+  private final List<Token> out = new ArrayList<>();
+  private boolean needsSpace;
+
+  private Expansion(Statement statement) {
+    this.statement = statement;
+    this.sql = statement.sql();
+  }
+
+  /**
+   * Expands views, labels columns, and drops the database from before a column's table.
+   *
+   * @param views by the token at which the table's name starts
+   */
+  public static Statement ofViews(
+      Statement statement, Map<Integer, View> views, Predicate<String> isOwnDatabase)
+      throws SQLException {
+    Expansion expansion = new Expansion(statement);
+    expansion.views.putAll(views);
+    for (From.Table table : statement.tables()) {
+      if (views.containsKey(table.span().from())) {
+        expansion.tables.put(table.span().from(), table);
+      }
+    }
+    for (Statement.Qualifier qualifier : statement.qualifiers()) {
+      if (qualifier.ofColumn() && isOwnDatabase.test(expansion.sql.at(qualifier.token()).name())) {
+        expansion.dropped.put(qualifier.token(), qualifier.token() + 2);
+      }
+    }
+    for (Item item : statement.items()) {
+      if (item.name() == null && item.expr() != null && item.expr().anyMatch(Expansion::mayChange)) {
+        expansion.unnamedByEnd.put(item.span().to(), item);
+      }
+    }
+    return expansion.run();
+  }
+
+  /** Expands CTEs. One that recurs or names its columns keeps a WITH clause for each use. */
+  public static Statement ofCtes(Statement statement) throws SQLException {
+    if (statement.withClauses().isEmpty()) {
+      return statement;
+    }
+    Expansion expansion = new Expansion(statement);
+    statement.withClauses().forEach(with -> expansion.dropped.put(with.from(), with.to()));
+    for (From.Table table : statement.tables()) {
+      if (table.cte() != null && !table.recursion()) {
+        expansion.tables.put(table.span().from(), table);
+      }
+    }
+    return expansion.run();
+  }
+
+  private static boolean mayChange(Expr expr) {
+    return !(expr instanceof Expr.Value || expr instanceof Expr.Operation);
+  }
+
+  private Statement run() throws SQLException {
+    if (tables.isEmpty() && dropped.isEmpty() && unnamedByEnd.isEmpty()) {
+      return statement;
+    }
+    copy(statement.span(), 0);
+    out.add(sql.at(sql.size()));
+    return Statement.parse(new Sql(sql.text(), sql.dialect(), out));
+  }
+
+  private void copy(Span span, int depth) throws SQLException {
+    if (out.size() > sql.size() * 2 + MOST_ADDED_TOKENS || depth > Statement.MAX_DEPTH) {
+      throw Errors.refused(
+          "The statement's views and CTEs are too large once written out. Use fewer levels of"
+              + " them, or name its shard with /* shard: on=... */.");
+    }
+    for (int i = span.from(); i < span.to(); ) {
+      From.Table table = tables.get(i);
+      Integer resume = dropped.get(i);
+      if (resume != null) {
+        needsSpace = true;
+        i = resume;
+      } else if (table != null) {
+        derive(table, depth);
+        i = table.span().to();
+      } else {
+        add(sql.at(i++));
+      }
+      Item item = resume == null ? unnamedByEnd.get(i) : null;
+      if (item != null) {
+        label(item);
+      }
+    }
+  }
+
+  private void label(Item item) {
+    Token label = Token.label(sql.tokens().subList(item.span().from(), item.span().to()));
+    if (item.outermost() || label.name().length() <= LONGEST_NAME) {
+      write("AS");
+      add(label);
+    }
+  }
+
+  private void derive(From.Table table, int depth) throws SQLException {
+    Cte cte = table.cte();
+    String name = Names.quote(table.name());
+    write("(");
+    if (cte == null) {
+      view(Objects.requireNonNull(views.get(table.span().from())), name);
+    } else if (cte.isRecursive() || !cte.columns().isEmpty()) {
+      write(cte.isRecursive() ? "WITH RECURSIVE" : "WITH");
+      copy(cte.span(), depth + 1);
+      write("SELECT * FROM " + name);
+    } else {
+      // Past its name, AS and the parenthesis.
+      copy(new Span(cte.span().from() + 3, cte.span().to() - 1), depth + 1);
+    }
+    write(") " + Names.quote(table.alias()));
+  }
+
+  private void view(View view, String name) {
+    boolean named =
+        view.query().body() instanceof Statement.Read read
+            && read.query() instanceof Query.Select select
+            && select.items().stream().map(Item::name).toList().equals(view.columns());
+    if (!named) {
+      String columns = view.columns().stream().map(Names::quote).collect(Collectors.joining(", "));
+      write("WITH " + name + " (" + columns + ") AS (");
+    }
+    view.query().sql().tokens().subList(0, view.query().span().to()).forEach(this::add);
+    if (!named) {
+      write(") SELECT * FROM " + name);
+    }
+  }
+
+  private void write(String text) {
+    Sql written = Sql.fixed(" " + text, sql.dialect());
+    out.addAll(written.tokens().subList(0, written.size()));
+    needsSpace = true;
+  }
+
+  private void add(Token token) {
+    out.add(needsSpace ? token.spaced() : token);
+    needsSpace = false;
+  }
+}
