@@ -1,4 +1,4 @@
-/** Runs plans, and keeps a logical connection's state and transaction. */
+/** Runs plans on a session. */
 @NullMarked
 package dev.averti.exec;
 

@@ -23,8 +23,11 @@ public sealed interface Action
    *
    * @param shard null if any will do
    */
-  record Direct(@Nullable Shard shard, Whole text, Access access, InsertIds ids)
-      implements Action {}
+  record Direct(@Nullable Shard shard, Whole text, Access access, InsertIds ids) implements Action {
+    public boolean usesTables() {
+      return shard != null;
+    }
+  }
 
   /** What a statement does on its shard. */
   enum Access {

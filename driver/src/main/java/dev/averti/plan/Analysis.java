@@ -35,13 +35,15 @@ final class Analysis {
     this.locality = new Locality(bound, links);
     this.splice = Whole.splice(statement, schema);
     for (Expr.Call call : statement.calls()) {
-      boolean stored = Planner.mayBeStored(call) && schema.routine(call.database(), call.name()) != null;
+      boolean stored =
+          Planner.mayBeStored(call) && schema.routine(call.database(), call.name()) != null;
       if (Keywords.LOCKS.contains(call.name()) || (stored && hints.key() == null)) {
         homeCalls.add(call);
       }
     }
     this.route =
-        new Route(bound, links, statement.span(), hints.key(), schema.map().home(), !homeCalls.isEmpty());
+        new Route(
+            bound, links, statement.span(), hints.key(), schema.map().home(), !homeCalls.isEmpty());
   }
 
   /** Whether the span gives the same on any shard, however often it is evaluated. */
@@ -98,7 +100,8 @@ final class Analysis {
     ShardKey key = subject.table().key();
     List<Expr> values = operands.subList(1, operands.size());
     if (values.stream().allMatch(value -> KeyFilter.isKeyValue(value, key))) {
-      List<Template> texts = values.stream().map(v -> splice.write().copy(v.span()).done()).toList();
+      List<Template> texts =
+          values.stream().map(v -> splice.write().copy(v.span()).done()).toList();
       local.replace(
           condition.span(),
           writer ->

@@ -51,7 +51,8 @@ final class Binder {
     // Names in a compound's ORDER BY are its own columns, so only subqueries are of interest.
     query.tail().orderBy().forEach(term -> expressions.add(term.expr()));
     for (Expr expr : expressions) {
-      bound.unresolved.addAll(query instanceof Query.Rows ? expr.find(Expr.Column.class) : List.of());
+      bound.unresolved.addAll(
+          query instanceof Query.Rows ? expr.find(Expr.Column.class) : List.of());
       for (Expr.Subquery subquery : expr.find(Expr.Subquery.class)) {
         query(subquery.query(), null);
       }
@@ -177,12 +178,17 @@ final class Binder {
     List<Bound.Pair> pairs = new ArrayList<>();
     List<String> names = new ArrayList<>(join.using());
     if (join.natural()) {
-      columns(join.left()).stream().map(ref -> ref.output().name()).filter(Objects::nonNull).forEach(names::add);
+      columns(join.left()).stream()
+          .map(ref -> ref.output().name())
+          .filter(Objects::nonNull)
+          .forEach(names::add);
     }
     for (String name : names) {
       List<Ref> left = find(join.left(), name);
       List<Ref> right = find(join.right(), name);
-      if (left.size() == 1 && right.size() == 1 && (!join.natural() || right.get(0).output().visible())) {
+      if (left.size() == 1
+          && right.size() == 1
+          && (!join.natural() || right.get(0).output().visible())) {
         pairs.add(new Bound.Pair(left.get(0), right.get(0)));
       }
     }
@@ -276,7 +282,7 @@ final class Binder {
       if (column.table() == null) {
         found = scope.from == null ? found : find(scope.from, column.name());
         // Under HAVING or ORDER BY, a subquery sees its block's aliases too.
-        if (scope != innermost && isAlias(column, scope.block)) {
+        if (!scope.block.equals(innermost.block) && isAlias(column, scope.block)) {
           return null;
         }
         doubt |= isAlias(column, scope.block);
@@ -304,7 +310,8 @@ final class Binder {
     for (Item item : block.select.items()) {
       if (column.table() == null
           && column.name().equalsIgnoreCase(item.alias())
-          && !(item.expr() instanceof Expr.Column own && own.name().equalsIgnoreCase(column.name()))) {
+          && !(item.expr() instanceof Expr.Column own
+              && own.name().equalsIgnoreCase(column.name()))) {
         return true;
       }
     }
@@ -319,7 +326,8 @@ final class Binder {
     }
     List<Ref> found = find(join.left(), name);
     boolean shared = join.natural() || join.using().stream().anyMatch(name::equalsIgnoreCase);
-    if (!shared || (found.isEmpty() && bound.relations(join.left()).stream().noneMatch(r -> r.open))) {
+    if (!shared
+        || (found.isEmpty() && bound.relations(join.left()).stream().noneMatch(r -> r.open))) {
       found.addAll(find(join.right(), name));
     }
     return found;

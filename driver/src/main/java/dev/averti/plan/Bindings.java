@@ -35,8 +35,7 @@ public interface Bindings {
   /** Whether text beyond ASCII reaches the server as the same characters. */
   boolean speaksUnicode();
 
-  /** The count, or null where only the connection that ran that statement knows it. */
-  @Nullable Long diagnostic(Diagnostic which) throws SQLException;
+  long diagnostic(Diagnostic which);
 
   /** This execution's token in the place of a planned one. */
   default Token token(Token planned) {

@@ -191,7 +191,8 @@ final class Bound {
     if (block.isAggregated()
         && (block.opaque
             || select.rollup()
-            || select.groupBy().stream().noneMatch(term -> names.test(meaning(term, block, true))))) {
+            || select.groupBy().stream()
+                .noneMatch(term -> names.test(meaning(term, block, true))))) {
       return false;
     }
     return block.windows.stream().allMatch(window -> window.partition().stream().anyMatch(names));
@@ -217,15 +218,16 @@ final class Bound {
       return value.token().is("NULL") ? expr : null;
     }
     if (expr instanceof Expr.Column column && column.table() == null) {
-      List<Item> named = items.stream().filter(i -> column.name().equalsIgnoreCase(i.name())).toList();
+      List<Item> named =
+          items.stream().filter(i -> column.name().equalsIgnoreCase(i.name())).toList();
       boolean alias = Binder.isAlias(column, block);
-      if (named.size() == 1 && !(alias && (block.select.hasStar() || (grouping && hasColumn(block, column))))) {
+      if (named.size() == 1
+          && !(alias && (block.select.hasStar() || (grouping && hasColumn(block, column))))) {
         return named.get(0).expr();
       }
     }
     boolean doubt =
-        columns.stream()
-            .anyMatch(c -> expr.span().contains(c.span()) && Binder.isAlias(c, block));
+        columns.stream().anyMatch(c -> expr.span().contains(c.span()) && Binder.isAlias(c, block));
     return doubt ? null : expr;
   }
 

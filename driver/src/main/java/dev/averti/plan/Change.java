@@ -38,7 +38,11 @@ public record Change(
    * @param exact whether it is sure to change a row wherever the probe finds one
    */
   public record Spread(
-      Targets targets, Template sql, @Nullable Template probe, boolean exact, @Nullable Limit limit) {}
+      Targets targets,
+      Template sql,
+      @Nullable Template probe,
+      boolean exact,
+      @Nullable Limit limit) {}
 
   /**
    * For a statement with a LIMIT.

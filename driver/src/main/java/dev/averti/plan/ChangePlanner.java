@@ -35,7 +35,8 @@ final class ChangePlanner {
   private @Nullable Expr newKey;
   private Expr.@Nullable Value newId;
 
-  ChangePlanner(Statement statement, Statement.Change change, Whole whole, Hints hints, Schema schema)
+  ChangePlanner(
+      Statement statement, Statement.Change change, Whole whole, Hints hints, Schema schema)
       throws SQLException {
     this.statement = statement;
     this.change = change;
@@ -44,7 +45,8 @@ final class ChangePlanner {
     this.schema = schema;
     List<Expr> assigned = new ArrayList<>();
     change.assignments().forEach(a -> assigned.addAll(List.of(a.column(), a.value())));
-    this.rows = Query.Select.of(assigned, statement.span(), change.from(), change.where(), change.tail());
+    this.rows =
+        Query.Select.of(assigned, statement.span(), change.from(), change.where(), change.tail());
     this.analysis = new Analysis(statement, rows, hints, schema);
     this.block = analysis.bound.block(rows);
   }
@@ -65,7 +67,8 @@ final class ChangePlanner {
               + " or subquery, and put it before each column that is set.");
     }
     Relation.Table first = targets.iterator().next();
-    if (targets.stream().anyMatch(t -> t.reference != first.reference || t.isHome() != first.isHome())) {
+    if (targets.stream()
+        .anyMatch(t -> t.reference != first.reference || t.isHome() != first.isHome())) {
       throw Errors.refused(
           "One statement cannot change tables of different kinds (sharded, reference and home)."
               + " Change each with its own.");
@@ -88,7 +91,10 @@ final class ChangePlanner {
     List<@Nullable Relation> changed = new ArrayList<>();
     for (Assignment assignment : change.assignments()) {
       Ref ref = analysis.bound.ref(assignment.column());
-      changed.add(ref != null ? ref.relation() : block.relations.size() == 1 ? block.relations.get(0) : null);
+      changed.add(
+          ref != null
+              ? ref.relation()
+              : block.relations.size() == 1 ? block.relations.get(0) : null);
     }
     for (String alias : change.deleted()) {
       Relation named = null;
@@ -97,7 +103,9 @@ final class ChangePlanner {
       }
       changed.add(named);
     }
-    changed.stream().filter(Relation.Table.class::isInstance).forEach(t -> targets.add((Relation.Table) t));
+    changed.stream()
+        .filter(Relation.Table.class::isInstance)
+        .forEach(t -> targets.add((Relation.Table) t));
     return changed.stream().allMatch(Relation.Table.class::isInstance);
   }
 
@@ -113,14 +121,17 @@ final class ChangePlanner {
       if ((ref.isKey() || column.autoIncrement())
           && (targets.size() > 1 || change.ignore() || (ref.isKey() ? newKey : newId) != null)) {
         throw Errors.refused(
-            "Set " + name + " once, in an UPDATE of that table alone and without IGNORE, since other shards must be consulted.");
+            "Set "
+                + name
+                + " once, in an UPDATE of that table alone and without IGNORE, since other shards must be consulted.");
       }
       if (ref.isKey()) {
         newKey = value;
       } else if (column.autoIncrement()) {
         if (!(value instanceof Expr.Value id)) {
           throw Errors.refused(
-              name + " must be unique across shards, so it can only be set to a value or a parameter.");
+              name
+                  + " must be unique across shards, so it can only be set to a value or a parameter.");
         }
         newId = id;
       }
@@ -149,7 +160,8 @@ final class ChangePlanner {
     return change(first, null, table -> true);
   }
 
-  private Change change(Relation.Table first, Change.@Nullable Spread spread, Predicate<Relation.Table> stays)
+  private Change change(
+      Relation.Table first, Change.@Nullable Spread spread, Predicate<Relation.Table> stays)
       throws SQLException {
     Definition table = Objects.requireNonNull(first.definition);
     boolean imports = !analysis.bound.tables.stream().allMatch(stays);
@@ -170,14 +182,26 @@ final class ChangePlanner {
     }
     Gather gather = imports ? GatherPlanner.forWrite(analysis, stays) : null;
     return new Change(
-        table, first.key, analysis.route, whole, spread, gather, newKey, newId, repeatable, first.reference);
+        table,
+        first.key,
+        analysis.route,
+        whole,
+        spread,
+        gather,
+        newKey,
+        newId,
+        repeatable,
+        first.reference);
   }
 
   private boolean setsPrimaryKey(Definition table) {
     return table.uniqueKeys().stream()
         .filter(key -> key.name().equals("PRIMARY"))
         .flatMap(key -> key.columns().stream())
-        .anyMatch(name -> change.assignments().stream().anyMatch(a -> a.column().name().equalsIgnoreCase(name)));
+        .anyMatch(
+            name ->
+                change.assignments().stream()
+                    .anyMatch(a -> a.column().name().equalsIgnoreCase(name)));
   }
 
   private Change.@Nullable Spread spread(List<Relation.Table> drivers) {
@@ -187,19 +211,22 @@ final class ChangePlanner {
     Splice local = analysis.localSplice();
     Expr where = change.where();
     boolean foreseeable =
-        analysis.isRepeatable(change.fromSpan()) && (where == null || analysis.isRepeatable(where.span()));
+        analysis.isRepeatable(change.fromSpan())
+            && (where == null || analysis.isRepeatable(where.span()));
     Template probe = foreseeable ? matching(local).text(" LIMIT 1").done() : null;
     Expr.Value limit = change.tail().limit();
     if (limit == null) {
       Template sql = local.write().copy(statement.span()).done();
-      return new Change.Spread(new Targets(drivers), sql, probe, block.relations.size() == 1 && !change.ignore(), null);
+      return new Change.Spread(
+          new Targets(drivers), sql, probe, block.relations.size() == 1 && !change.ignore(), null);
     }
     Hole count = new Hole();
     Span tail = change.tail().span();
     Template choice = matching(new Splice(statement.sql())).copy(tail).text(" FOR UPDATE").done();
     Template sql = local.write().copy(0, limit.span().from()).text(" ").hole(count).done();
     return foreseeable
-        ? new Change.Spread(new Targets(drivers), sql, probe, false, new Change.Limit(choice, count))
+        ? new Change.Spread(
+            new Targets(drivers), sql, probe, false, new Change.Limit(choice, count))
         : null;
   }
 

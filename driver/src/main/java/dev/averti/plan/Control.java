@@ -57,7 +57,15 @@ public sealed interface Control extends Action {
         Pattern.compile("ROLLBACK(?: WORK)? TO(?: SAVEPOINT)? \\S+");
     private static final Pattern NEXT =
         Pattern.compile(
-            "SET TRANSACTION (?:" + LEVEL + "|" + ACCESS + ")(?: , (?:" + LEVEL + "|" + ACCESS + "))?");
+            "SET TRANSACTION (?:"
+                + LEVEL
+                + "|"
+                + ACCESS
+                + ")(?: , (?:"
+                + LEVEL
+                + "|"
+                + ACCESS
+                + "))?");
     private static final Pattern SHOW =
         Pattern.compile(
             "SHOW (COUNT \\( \\* \\) )?(WARNINGS|ERRORS)(?: LIMIT (?:(\\d{1,9}) , )?(\\d{1,9}))?");
@@ -72,7 +80,11 @@ public sealed interface Control extends Action {
           sql.tokens().subList(0, sql.size()).stream().filter(token -> !token.is(";")).toList();
       String words =
           tokens.stream()
-              .map(t -> t.kind() == Token.Kind.NUMBER ? t.text() : t.word().isEmpty() ? "_" : t.word())
+              .map(
+                  t ->
+                      t.kind() == Token.Kind.NUMBER
+                          ? t.text()
+                          : t.word().isEmpty() ? "_" : t.word())
               .collect(Collectors.joining(" "));
       Token last = sql.at(tokens.size() - 1);
       Matcher end = END.matcher(words);

@@ -45,7 +45,7 @@ public record Effects(
     String first = sql.at(0).word();
     boolean opaque = OPAQUE.contains(first) || sql.has(0, "BEGIN", "NOT");
     boolean pins = opaque || PINNING.contains(first) || programs.leavesState;
-    boolean assigns = opaque || first.equals("LOAD") || first.equals("GET");
+    boolean assigns = opaque || first.equals("LOAD");
     boolean readsInsertId = opaque || programs.callsRoutine;
     boolean setsInsertId = opaque;
     boolean readsClock = false;
@@ -132,9 +132,12 @@ public record Effects(
       boolean assigned = next.is("=") || next.is(":=");
       if (name.kind() == Token.Kind.USER_VARIABLE) {
         names.add(userVariable(name));
-      } else if (name.kind() == Token.Kind.SYSTEM_VARIABLE ? isGlobal(name) : global) {
+      }
+      boolean ofServer = name.kind() == Token.Kind.SYSTEM_VARIABLE ? isGlobal(name) : global;
+      if (ofServer || name.kind() == Token.Kind.USER_VARIABLE) {
         continue;
-      } else if (name.is("TRANSACTION")) {
+      }
+      if (name.is("TRANSACTION")) {
         String prefix = sql.dialect().transactionVariables();
         return List.of(prefix + "isolation", prefix + "read_only");
       } else if (!assigned && (name.is("NAMES") || name.is("CHARACTER") || name.is("CHARSET"))) {

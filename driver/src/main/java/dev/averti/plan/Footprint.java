@@ -114,7 +114,8 @@ final class Footprint {
   void addRoutine(@Nullable String database, String name) throws SQLException {
     String body = schema.routine(database, name);
     callsRoutine |= body != null;
-    if (body != null && seen.add(List.of("routine", String.valueOf(database), Names.fold(name)).toString())) {
+    if (body != null
+        && seen.add(List.of("routine", String.valueOf(database), Names.fold(name)).toString())) {
       addBody("the routine " + name, body, database);
     }
   }
@@ -126,8 +127,7 @@ final class Footprint {
     }
     List<String> named = Effects.userVariables(sql);
     variables.addAll(named);
-    leavesState |=
-        !named.isEmpty() || sql.find("GET_LOCK") >= 0 || sql.find("TEMPORARY") >= 0;
+    leavesState |= !named.isEmpty() || sql.find("GET_LOCK") >= 0 || sql.find("TEMPORARY") >= 0;
     addText(sql, database);
   }
 

@@ -4,6 +4,7 @@ import dev.averti.plan.Template.Hole;
 import dev.averti.schema.Column;
 import dev.averti.schema.ShardKey;
 import dev.averti.sql.Query;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +13,22 @@ import org.jspecify.annotations.Nullable;
  * A statement that one server finishes, on copies of the rows that it needs from the shards.
  *
  * @param finish the statement, with a hole for each part's copy
+ * @param needsHome whether only home has all the tables and routines that it names
  * @param checked whether a server has accepted the statement as the user wrote it
  */
-public record Gather(List<Part> parts, Template finish, AtomicBoolean checked) {
+public record Gather(
+    List<Part> parts,
+    Template finish,
+    boolean needsHome,
+    boolean returnsRows,
+    AtomicBoolean checked) {
+
+  /** The shard that finishes it: one that it reads anyway, so that no other need be up. */
+  public int finisher(Route.Reach reach, int home) {
+    BitSet read = new BitSet();
+    parts.stream().filter(part -> !part.stays()).forEach(part -> read.or(part.targets().in(reach)));
+    return needsHome || read.isEmpty() || read.get(home) ? home : read.nextSetBit(0);
+  }
 
   /**
    * One table's rows, or one block's partial aggregates.
@@ -64,5 +78,6 @@ public record Gather(List<Part> parts, Template finish, AtomicBoolean checked) {
    * @param condition takes {@code AND target IN (...)}
    * @param key set if the target is the shard key, so that each shard needs only its own values
    */
-  public record Feed(int source, int column, String target, Hole condition, @Nullable ShardKey key) {}
+  public record Feed(
+      int source, int column, String target, Hole condition, @Nullable ShardKey key) {}
 }

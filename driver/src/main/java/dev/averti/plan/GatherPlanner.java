@@ -90,7 +90,12 @@ final class GatherPlanner {
     }
     parts.addAll(aggregates);
     return new Gather(
-        parts, finish.write().copy(analysis.statement.span()).done(), new AtomicBoolean());
+        parts,
+        finish.write().copy(analysis.statement.span()).done(),
+        analysis.needsHome(analysis.statement.span())
+            || bound.tables.stream().anyMatch(Relation.Table::isHome),
+        !analysis.statement.into(),
+        new AtomicBoolean());
   }
 
   /** Every column that a name in the statement does or might mean. */
@@ -134,9 +139,12 @@ final class GatherPlanner {
     if (refs.isEmpty()) {
       columns.add(new Shipped("_averti_row", null, false));
     }
-    List<String> names = refs.isEmpty() ? List.of("1 AS _averti_row") : refs.stream().map(Ref::sql).toList();
+    List<String> names =
+        refs.isEmpty() ? List.of("1 AS _averti_row") : refs.stream().map(Ref::sql).toList();
     List<String> exact =
-        refs.isEmpty() ? names : refs.stream().map(r -> Transfer.of(r.column()).select(r.sql())).toList();
+        refs.isEmpty()
+            ? names
+            : refs.stream().map(r -> Transfer.of(r.column()).select(r.sql())).toList();
 
     Writer fetch = select(exact, table).text(" WHERE TRUE").with(pushdown::write);
     List<Feed> feeds = new ArrayList<>();
@@ -175,7 +183,10 @@ final class GatherPlanner {
   }
 
   private Writer select(List<String> columns, Relation.Table table) {
-    return local.write().text("SELECT " + String.join(", ", columns) + " FROM").copy(table.node.span());
+    return local
+        .write()
+        .text("SELECT " + String.join(", ", columns) + " FROM")
+        .copy(table.node.span());
   }
 
   /** Whether the values of one column, as literals, match in the other just as the column does. */
@@ -193,17 +204,23 @@ final class GatherPlanner {
     Relation.Table source = link.from().table();
     Pushdown conditions = Objects.requireNonNull(pushdowns.get(source));
     Writer writer = local.write();
-    if ((link.isLocal() || source.reference) && conditions.selectivity() != Gather.Selectivity.NONE) {
+    if ((link.isLocal() || source.reference)
+        && conditions.selectivity() != Gather.Selectivity.NONE) {
       writer.text(" AND " + link.to().sql() + " IN (SELECT " + link.from().sql() + " FROM");
       writer.copy(source.node.span()).text(" WHERE TRUE").with(conditions::write).text(")");
     }
     return writer.done();
   }
 
-  /** Where a block only filters, sorts and limits one table, each shard need send only its first. */
+  /**
+   * Where a block only filters, sorts and limits one table, each shard need send only its first.
+   */
   private Query.@Nullable Tail ownLimit(Relation.Table table, Pushdown pushdown, Writer fetch) {
     Block block =
-        bound.blocks.stream().filter(b -> b.relations.equals(List.of(table))).findFirst().orElse(null);
+        bound.blocks.stream()
+            .filter(b -> b.relations.equals(List.of(table)))
+            .findFirst()
+            .orElse(null);
     if (block == null) {
       return null;
     }

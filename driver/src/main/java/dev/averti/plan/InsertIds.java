@@ -47,7 +47,8 @@ public final class InsertIds {
     }
     List<Expr.Value> given = new ArrayList<>();
     for (Statement.Row row : insert.rows()) {
-      if (position >= row.values().size() || !(row.values().get(position) instanceof Expr.Value value)) {
+      if (position >= row.values().size()
+          || !(row.values().get(position) instanceof Expr.Value value)) {
         return UNKNOWN;
       }
       given.add(value);

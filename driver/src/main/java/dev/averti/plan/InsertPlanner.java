@@ -34,7 +34,8 @@ final class InsertPlanner {
   private final Relation.Table target;
   private final Analysis analysis;
 
-  InsertPlanner(Statement statement, Statement.Insert insert, Whole whole, Hints hints, Schema schema)
+  InsertPlanner(
+      Statement statement, Statement.Insert insert, Whole whole, Hints hints, Schema schema)
       throws SQLException {
     this.statement = statement;
     this.insert = insert;
@@ -67,7 +68,10 @@ final class InsertPlanner {
       return insert.columns();
     }
     boolean defaults = !insert.rows().isEmpty() && insert.rows().get(0).values().isEmpty();
-    return table.columns().stream().filter(c -> c.visible() && !defaults).map(Column::name).toList();
+    return table.columns().stream()
+        .filter(c -> c.visible() && !defaults)
+        .map(Column::name)
+        .toList();
   }
 
   static int position(List<String> columns, @Nullable Column column) {
@@ -81,7 +85,8 @@ final class InsertPlanner {
     Definition table = target.definition;
     WriteRules.check(target, hints, schema);
     if (table == null || (target.isHome() && isAtHand(statement.span()))) {
-      return new Action.Direct(schema.map().home(), whole, Action.Access.WRITE, InsertIds.of(insert, table));
+      return new Action.Direct(
+          schema.map().home(), whole, Action.Access.WRITE, InsertIds.of(insert, table));
     }
     for (Assignment assignment : insert.onDuplicate()) {
       if (!isAtHand(assignment.valueSpan())) {
@@ -142,7 +147,9 @@ final class InsertPlanner {
     // After INSERT ... SELECT, a qualified name may be one of the query's.
     return value instanceof Expr.Column column
         && column.name().equalsIgnoreCase(assignment.column().name())
-        && (insert.query() == null || column.table() == null || column.table().equals(target.alias));
+        && (insert.query() == null
+            || column.table() == null
+            || column.table().equals(target.alias));
   }
 
   private List<Expr> unknownValues(Definition table, List<String> columns) throws SQLException {
@@ -153,12 +160,15 @@ final class InsertPlanner {
     for (int r = 0; r < insert.rows().size(); r++) {
       List<Expr> values = insert.rows().get(r).values();
       if (values.size() != columns.size()) {
-        throw new SQLException("Column count doesn't match value count at row " + (r + 1), "21S01", 1136);
+        throw new SQLException(
+            "Column count doesn't match value count at row " + (r + 1), "21S01", 1136);
       }
       for (int i = 0; i < values.size(); i++) {
         Expr value = values.get(i);
         boolean plain =
-            key != null && i == keyAt ? KeyFilter.isKeyValue(value, key) : value instanceof Expr.Value;
+            (key != null && i == keyAt)
+                ? KeyFilter.isKeyValue(value, key)
+                : value instanceof Expr.Value;
         if (plain || value.is(Expr.Operator.DEFAULT)) {
           continue;
         }
@@ -172,7 +182,9 @@ final class InsertPlanner {
                   + " is computed from another column, so its row's shard cannot be known. Give it"
                   + " as a value or a parameter.");
         }
-        if (needed || !isAtHand(value.span()) || (target.reference && !isSameEverywhere(value.span()))) {
+        if (needed
+            || !isAtHand(value.span())
+            || (target.reference && !isSameEverywhere(value.span()))) {
           unknown.add(value);
         }
       }
@@ -195,7 +207,8 @@ final class InsertPlanner {
       filled.replace(value.span(), writer -> writer.hole(hole));
     }
     Writer query = plain.write().text(hintText() + "SELECT ").each(unknown, ", ", Writer::operand);
-    return new Action.Evaluate(query.done(), filled.write().copy(statement.span()).done(), holes, false);
+    return new Action.Evaluate(
+        query.done(), filled.write().copy(statement.span()).done(), holes, false);
   }
 
   private String hintText() {
@@ -208,14 +221,23 @@ final class InsertPlanner {
     if (drivers != null) {
       Change.Spread spread =
           new Change.Spread(
-              new Targets(drivers), analysis.localSplice().write().copy(statement.span()).done(), null, false, null);
-      return new Change(table, target.key, analysis.route, whole, spread, null, null, null, true, false);
+              new Targets(drivers),
+              analysis.localSplice().write().copy(statement.span()).done(),
+              null,
+              false,
+              null);
+      return new Change(
+          table, target.key, analysis.route, whole, spread, null, null, null, true, false);
     }
     Block first = analysis.bound.firstBlock(query);
     if (first != null
         && first.outputs.stream()
             .map(Relation.Output::expr)
-            .anyMatch(e -> e != null && e.is(Expr.Operator.ARITHMETIC) && analysis.hasHiddenDigits(e, first))) {
+            .anyMatch(
+                e ->
+                    e != null
+                        && e.is(Expr.Operator.ARITHMETIC)
+                        && analysis.hasHiddenDigits(e, first))) {
       throw Errors.refused(
           "INSERT ... SELECT across shards would store a quotient with fewer digits than one server"
               + " does. Say how many with ROUND or CAST.");
@@ -229,13 +251,20 @@ final class InsertPlanner {
     Hole rows = new Hole();
     return new Action.Evaluate(
         plain.write().text(hintText()).copy(start, end).done(),
-        plain.write().copy(0, start).text(" VALUES ").hole(rows).copy(end, statement.span().to()).done(),
+        plain
+            .write()
+            .copy(0, start)
+            .text(" VALUES ")
+            .hole(rows)
+            .copy(end, statement.span().to())
+            .done(),
         List.of(rows),
         true);
   }
 
   /** The query's drivers, if each shard's rows belong on that same shard and need no ids. */
-  private @Nullable List<Relation.Table> localDrivers(Query query, Definition table, List<String> columns) {
+  private @Nullable List<Relation.Table> localDrivers(
+      Query query, Definition table, List<String> columns) {
     ShardKey key = target.key;
     Column id = table.autoIncrement();
     if (key == null
@@ -298,13 +327,18 @@ final class InsertPlanner {
       rows.add(new Insert.Row(text.text(")").done(), keyValue, value(row, idAt), hole));
     }
     Writer head = splice.write().copy(0, insert.table().span().to());
-    head.text(" (").each(columns, ", ", (w, column) -> w.text(Names.quote(column))).text(") VALUES ");
+    head.text(" (")
+        .each(columns, ", ", (w, column) -> w.text(Names.quote(column)))
+        .text(") VALUES ");
     Span tail = new Span(insert.rows().get(rows.size() - 1).span().to(), statement.span().to());
     boolean repeatable =
         isSameEverywhere(tail)
             && WriteRules.isRepeatable(table, schema)
             && table.columns().stream()
-                .noneMatch(c -> WriteRules.hasVaryingDefault(c) && (position(given, c) < 0 || statement.sql().find("DEFAULT") >= 0));
+                .noneMatch(
+                    c ->
+                        WriteRules.hasVaryingDefault(c)
+                            && (position(given, c) < 0 || statement.sql().find("DEFAULT") >= 0));
     return new Insert(
         table,
         key,
@@ -328,6 +362,8 @@ final class InsertPlanner {
     if (!insert.onDuplicate().isEmpty()) {
       return OnDuplicate.UPDATE;
     }
-    return insert.replace() ? OnDuplicate.REPLACE : insert.ignore() ? OnDuplicate.IGNORE : OnDuplicate.FAIL;
+    return insert.replace()
+        ? OnDuplicate.REPLACE
+        : insert.ignore() ? OnDuplicate.IGNORE : OnDuplicate.FAIL;
   }
 }

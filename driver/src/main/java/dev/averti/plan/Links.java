@@ -84,11 +84,18 @@ final class Links {
     if (from instanceof From.Join join) {
       joins(join.left(), block);
       joins(join.right(), block);
-      // An outer join keeps its left rows whatever the condition says.
-      Map<Relation, Boolean> narrowed = nullability(join.outer() ? join.right() : join, false);
+      // An outer join keeps its left rows whatever its own condition says.
+      boolean outer = join.outer() && !rejectsMadeUpRows(block, bound.relations(join.right()));
+      Map<Relation, Boolean> narrowed = nullability(outer ? join.right() : join, false);
       apply(join.on(), narrowed, block);
       bound.pairs(join).forEach(pair -> equate(pair.left(), pair.right(), narrowed, block));
     }
+  }
+
+  /** Whether WHERE turns away the rows of NULLs that an outer join makes up for these. */
+  private boolean rejectsMadeUpRows(Block block, List<Relation> relations) {
+    return Expr.conjuncts(block.select.where()).stream()
+        .anyMatch(c -> c.rejectsNull() && bound.isColumnOf(c.children().get(0), relations));
   }
 
   private void apply(@Nullable Expr condition, Map<Relation, Boolean> narrowed, Block block) {

@@ -63,7 +63,9 @@ final class Locality {
       return List.of();
     }
     Block block = bound.block(select);
-    return candidates(select.from()).stream().filter(drivers -> keepsShardsApart(block, drivers)).toList();
+    return candidates(select.from()).stream()
+        .filter(drivers -> keepsShardsApart(block, drivers))
+        .toList();
   }
 
   private boolean keepsShardsApart(Block block, List<Relation.Table> drivers) {

@@ -21,10 +21,10 @@ public record Merge(
     Template sql,
     Hole shardLimit,
     int helpers,
-    List<Key> order,
-    @Nullable List<Key> groups,
+    List<SortKey> order,
+    @Nullable List<SortKey> groups,
     List<Fold> folds,
-    List<Key> finalOrder,
+    List<SortKey> finalOrder,
     Expr.@Nullable Value offset,
     Expr.@Nullable Value limit) {
 
@@ -39,9 +39,9 @@ public record Merge(
    * @param weight NONE if it is known not to be
    * @param pad the weight of a space if trailing spaces are ignored, and otherwise empty
    */
-  public record Key(int value, int weight, int pad, boolean descending) {
-    Key descending(boolean descending) {
-      return new Key(value, weight, pad, descending);
+  public record SortKey(int value, int weight, int pad, boolean descending) {
+    SortKey descending(boolean descending) {
+      return new SortKey(value, weight, pad, descending);
     }
   }
 
@@ -55,5 +55,5 @@ public record Merge(
   public record Average(int column, int sum, int count) implements Fold {}
 
   /** A MIN, or a MAX if the key is descending: the column and its key come from the first row. */
-  public record Extreme(int column, Key key) implements Fold {}
+  public record Extreme(int column, SortKey key) implements Fold {}
 }

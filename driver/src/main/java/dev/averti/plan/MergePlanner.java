@@ -3,7 +3,7 @@ package dev.averti.plan;
 import static dev.averti.plan.Merge.NONE;
 
 import dev.averti.plan.Merge.Fold;
-import dev.averti.plan.Merge.Key;
+import dev.averti.plan.Merge.SortKey;
 import dev.averti.plan.Relation.Ref;
 import dev.averti.plan.Splice.Writer;
 import dev.averti.plan.Template.Hole;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Plans a {@link Merge}. Each step gives null, or false, for a query that must be gathered. */
 final class MergePlanner {
   /** A term of the shards' ORDER BY. */
-  private record Sorted(Key key, Consumer<Writer> text) {}
+  private record Sorted(SortKey key, Consumer<Writer> text) {}
 
   private final Analysis analysis;
   private final Bound bound;
@@ -35,8 +35,8 @@ final class MergePlanner {
   private final SortKeys keys;
   private final List<Sorted> order = new ArrayList<>();
   private final List<Fold> folds = new ArrayList<>();
-  private final List<Key> finalOrder = new ArrayList<>();
-  private @Nullable List<Key> groups;
+  private final List<SortKey> finalOrder = new ArrayList<>();
+  private @Nullable List<SortKey> groups;
   private String addedGrouping = "";
 
   private MergePlanner(Analysis analysis, Select select) {
@@ -55,7 +55,10 @@ final class MergePlanner {
     boolean varies =
         analysis.bound.blocks.stream().anyMatch(block -> block.isVolatile && !block.equals(top))
             || analysis.statement.calls().stream()
-                .anyMatch(c -> c.name().equals("ROWNUM") || (c.name().equals("RAND") && !c.arguments().isEmpty()));
+                .anyMatch(
+                    c ->
+                        c.name().equals("ROWNUM")
+                            || (c.name().equals("RAND") && !c.arguments().isEmpty()));
     if (varies
         || analysis.assigns()
         || analysis.needsHome(query.span())
@@ -78,7 +81,8 @@ final class MergePlanner {
       inner.addAll(compound.branches());
     } else if (query instanceof Select select && !bound.block(select).isAggregated()) {
       for (Relation relation : bound.block(select).relations) {
-        inner.addAll(relation instanceof Relation.Derived derived ? List.of(derived.query) : List.of());
+        inner.addAll(
+            relation instanceof Relation.Derived derived ? List.of(derived.query) : List.of());
       }
     }
     return inner.stream().anyMatch(q -> !q.tail().orderBy().isEmpty() || inheritsOrder(bound, q));
@@ -93,9 +97,18 @@ final class MergePlanner {
     Hole limit = new Hole();
     Writer sql = analysis.localSplice().write().copy(0, tail.span().from()).hole(limit);
     sql.copy(tail.span().to(), analysis.statement.span().to());
-    List<Key> none = List.of();
+    List<SortKey> none = List.of();
     return new Merge(
-        new Targets(drivers), sql.done(), limit, 0, none, null, List.of(), none, tail.offset(), tail.limit());
+        new Targets(drivers),
+        sql.done(),
+        limit,
+        0,
+        none,
+        null,
+        List.of(),
+        none,
+        tail.offset(),
+        tail.limit());
   }
 
   private @Nullable Merge plan() {
@@ -158,12 +171,13 @@ final class MergePlanner {
       if (expr instanceof Expr.Value) {
         continue;
       }
-      Key key = expr == null ? null : keys.key(expr, NONE, indexOf(expr, grouping) >= 0);
+      SortKey key = expr == null ? null : keys.key(expr, NONE, indexOf(expr, grouping) >= 0);
       if (expr == null || key == null || sortsByExtremeEnum(expr)) {
         return false;
       }
       // RAND() written twice would be drawn twice.
-      boolean byHelper = !analysis.isRepeatable(expr.span()) && key.value() < 0 && key.value() != NONE;
+      boolean byHelper =
+          !analysis.isRepeatable(expr.span()) && key.value() < 0 && key.value() != NONE;
       order.add(
           new Sorted(
               key.descending(term.descending()),
@@ -193,13 +207,18 @@ final class MergePlanner {
   private int indexOf(Expr expr, @Nullable List<Expr> among) {
     return among == null
         ? -1
-        : IntStream.range(0, among.size()).filter(i -> keys.same(among.get(i), expr)).findFirst().orElse(-1);
+        : IntStream.range(0, among.size())
+            .filter(i -> keys.same(among.get(i), expr))
+            .findFirst()
+            .orElse(-1);
   }
 
   /** A group may have rows on several shards. DISTINCT is a grouping by every column. */
   private boolean foldGroups() {
-    List<Expr> items = select.items().stream().map(Item::expr).map(Objects::requireNonNull).toList();
-    List<Expr> grouping = select.distinct() ? new ArrayList<>(items) : meanings(select.groupBy(), true);
+    List<Expr> items =
+        select.items().stream().map(Item::expr).map(Objects::requireNonNull).toList();
+    List<Expr> grouping =
+        select.distinct() ? new ArrayList<>(items) : meanings(select.groupBy(), true);
     List<Expr> sorting = meanings(select.tail().orderBy(), false);
     if (grouping == null || sorting == null) {
       return false;
@@ -213,9 +232,9 @@ final class MergePlanner {
       }
     }
     grouping.removeIf(Expr.Value.class::isInstance);
-    List<Key> groupKeys = new ArrayList<>();
+    List<SortKey> groupKeys = new ArrayList<>();
     for (Expr expr : grouping) {
-      Key key = keys.key(expr, NONE, true);
+      SortKey key = keys.key(expr, NONE, true);
       if (key == null) {
         return false;
       }
@@ -237,9 +256,10 @@ final class MergePlanner {
   }
 
   /** The shards sort by the groups, in the user's order if that names nothing else. */
-  private boolean sortGroups(List<Expr> grouping, List<Key> groupKeys, List<Expr> sorting) {
+  private boolean sortGroups(List<Expr> grouping, List<SortKey> groupKeys, List<Expr> sorting) {
     boolean byGroups =
-        sorting.stream().allMatch(expr -> expr instanceof Expr.Value || indexOf(expr, grouping) >= 0);
+        sorting.stream()
+            .allMatch(expr -> expr instanceof Expr.Value || indexOf(expr, grouping) >= 0);
     List<Integer> unsorted = new ArrayList<>(IntStream.range(0, grouping.size()).boxed().toList());
     for (int i = 0; i < sorting.size(); i++) {
       Expr expr = sorting.get(i);
@@ -248,7 +268,7 @@ final class MergePlanner {
       if (byGroups && unsorted.remove(Integer.valueOf(group))) {
         order.add(new Sorted(groupKeys.get(group).descending(descending), w -> name(expr, w)));
       } else if (!byGroups && !(expr instanceof Expr.Value)) {
-        Key key = group >= 0 ? groupKeys.get(group) : foldedKey(expr);
+        SortKey key = group >= 0 ? groupKeys.get(group) : foldedKey(expr);
         if (key == null) {
           return false;
         }
@@ -272,7 +292,7 @@ final class MergePlanner {
     }
   }
 
-  private @Nullable Key foldedKey(Expr expr) {
+  private @Nullable SortKey foldedKey(Expr expr) {
     if (select.distinct() || sortsByExtremeEnum(expr)) {
       return null;
     }
@@ -299,8 +319,9 @@ final class MergePlanner {
                   || (!hasRow && (e instanceof Expr.Column || e instanceof Expr.Subquery)));
     }
     if (SortKeys.isExtreme(call)) {
-      Key key = keys.key(call, column, false);
-      return key != null && folds.add(new Merge.Extreme(column, key.descending(call.name().equals("MAX"))));
+      SortKey key = keys.key(call, column, false);
+      return key != null
+          && folds.add(new Merge.Extreme(column, key.descending(call.name().equals("MAX"))));
     }
     if (call.distinct() || call.name().equals("COUNT")) {
       return !call.distinct() && folds.add(new Merge.Sum(column));
@@ -323,8 +344,11 @@ final class MergePlanner {
     Query.Tail tail = select.tail();
     Hole limit = new Hole();
     Writer sql = splice.write().copy(0, itemsEnd).with(keys::write);
-    sql.copy(itemsEnd, tail.span().from()).text(addedGrouping).text(order.isEmpty() ? "" : " ORDER BY ");
-    sql.each(order, ", ", (w, term) -> w.with(term.text()).text(term.key().descending() ? " DESC" : ""));
+    sql.copy(itemsEnd, tail.span().from())
+        .text(addedGrouping)
+        .text(order.isEmpty() ? "" : " ORDER BY ");
+    sql.each(
+        order, ", ", (w, term) -> w.with(term.text()).text(term.key().descending() ? " DESC" : ""));
     sql.hole(limit).copy(tail.span().to(), analysis.statement.span().to());
     return new Merge(
         new Targets(drivers),

@@ -157,9 +157,10 @@ final class PartialAggregates {
       if (ref != null && !sent.containsKey(ref)) {
         boolean ownName =
             bare.stream()
-                .filter(other -> other.name().equalsIgnoreCase(column.name()))
-                .allMatch(other -> ref.equals(bound.ref(other)) || other.table() != null)
-                && (isNamedBare(ref) || sent.values().stream().noneMatch(column.name()::equalsIgnoreCase));
+                    .filter(other -> other.name().equalsIgnoreCase(column.name()))
+                    .allMatch(other -> ref.equals(bound.ref(other)) || other.table() != null)
+                && (isNamedBare(ref)
+                    || sent.values().stream().noneMatch(column.name()::equalsIgnoreCase));
         String name = ownName ? column.name() : "_averti_c" + columns.size();
         sent.put(ref, name);
         columns.add(new Shipped(name, bound.column(column), false));
@@ -180,7 +181,8 @@ final class PartialAggregates {
   }
 
   private boolean isNamedBare(Ref ref) {
-    return bare.stream().anyMatch(column -> column.table() == null && ref.equals(bound.ref(column)));
+    return bare.stream()
+        .anyMatch(column -> column.table() == null && ref.equals(bound.ref(column)));
   }
 
   /** Sends what an aggregate needs, and returns the expression that finishes it. */

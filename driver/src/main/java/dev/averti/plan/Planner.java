@@ -65,6 +65,10 @@ public final class Planner {
           "RELEASE_ALL_LOCKS() would release the locks by which Averti marks its connections. Call"
               + " RELEASE_LOCK() for each of yours.");
     }
+    if (sql.has(0, "GET") && sql.find("DIAGNOSTICS") >= 0) {
+      throw Errors.refused(
+          "GET DIAGNOSTICS works only inside a stored program. Use SHOW WARNINGS or ROW_COUNT().");
+    }
     if (sql.has(0, "EXPLAIN", "SHARDS") && sql.size() > 2) {
       return planner.plan(new Action.Explain(2), Effects.NONE);
     }
@@ -72,7 +76,8 @@ public final class Planner {
       return planner.script();
     }
     Action action = planner.action();
-    return planner.plan(action, action instanceof Control ? Effects.NONE : Effects.of(sql, planner.programs));
+    return planner.plan(
+        action, action instanceof Control ? Effects.NONE : Effects.of(sql, planner.programs));
   }
 
   /** Whether the plan of this statement holds for others that differ only in their literals. */
@@ -89,13 +94,12 @@ public final class Planner {
     boolean plain = !schema.isSpread();
     for (String text : sql.statements()) {
       Sql one = Sql.of(text, sql.dialect());
-      plain =
-          plain
-              && WRITING.contains(one.at(0).word())
-              && new Planner(one, schema).isPlain();
+      plain = plain && WRITING.contains(one.at(0).word()) && new Planner(one, schema).isPlain();
     }
     return plain
-        ? plan(new Direct(home(), Whole.AS_IT_IS, Access.LOCK, InsertIds.NONE), Effects.ofPlainScript())
+        ? plan(
+            new Direct(home(), Whole.AS_IT_IS, Access.LOCK, InsertIds.NONE),
+            Effects.ofPlainScript())
         : plan(new Action.Script(), Effects.NONE);
   }
 
@@ -117,7 +121,8 @@ public final class Planner {
       Shard shard = schema.map().shard(hints.on());
       if (shard == null) {
         List<String> names = schema.map().shards().stream().map(Shard::name).toList();
-        throw Errors.refused("The map has no shard '" + hints.on() + "'." + Names.suggestion(hints.on(), names));
+        throw Errors.refused(
+            "The map has no shard '" + hints.on() + "'." + Names.suggestion(hints.on(), names));
       }
       return new Direct(shard, Whole.AS_IT_IS, access(), insertIds());
     }
@@ -141,7 +146,7 @@ public final class Planner {
     }
     boolean reads =
         DESCRIBING.contains(first)
-            || first.matches("SET|DO|GET|UNLOCK")
+            || first.matches("SET|DO|UNLOCK")
             || (PARSED.contains(first)
                 && sql.find("SHARE") < 0
                 && sql.tokens().stream().noneMatch(token -> WRITING.contains(token.word())));
@@ -155,7 +160,10 @@ public final class Planner {
   /** A statement that is not parsed goes to home, unless it may touch rows that are elsewhere. */
   private Action unparsed(@Nullable String whyNot) throws SQLException {
     String first = sql.at(0).word();
-    Action ddl = schema.isSpread() && SchemaPlanner.VERBS.contains(first) ? SchemaPlanner.plan(sql, schema) : null;
+    Action ddl =
+        schema.isSpread() && SchemaPlanner.VERBS.contains(first)
+            ? SchemaPlanner.plan(sql, schema)
+            : null;
     if (ddl != null) {
       return ddl;
     }
@@ -167,12 +175,18 @@ public final class Planner {
       refuseWhatOneShardCannotDo(first);
     }
     Whole whole = Whole.of(sql, schema);
-    if (hints.key() != null && schema.isSpread() && !(programs.writes && !programs.references.isEmpty())) {
+    if (hints.key() != null
+        && schema.isSpread()
+        && !(programs.writes && !programs.references.isEmpty())) {
       return new Direct(hintedShard(hints.key()), whole, access(), insertIds());
     }
     String obstacle = programs.obstacle();
     if (obstacle == null) {
-      boolean anywhere = first.equals("SET") && programs.references.isEmpty() && sql.find("SELECT") < 0 && !programs.callsRoutine;
+      boolean anywhere =
+          first.equals("SET")
+              && programs.references.isEmpty()
+              && sql.find("SELECT") < 0
+              && !programs.callsRoutine;
       return new Direct(anywhere ? null : home(), whole, access(), insertIds());
     }
     if (whyNot != null) {
@@ -242,23 +256,30 @@ public final class Planner {
       throw needsHint(obstacle + " through a stored function");
     }
     boolean reads = written.body() instanceof Statement.Read;
-    Access access = programs.writes || (reads && written.locks()) ? Access.LOCK : reads ? Access.READ : Access.WRITE;
+    Access access =
+        programs.writes || (reads && written.locks())
+            ? Access.LOCK
+            : reads ? Access.READ : Access.WRITE;
     boolean mapped = false;
     for (From.Table table : expanded.tables()) {
       mapped |= table.cte() == null && schema.mapped(table.database(), table.name()) != null;
-      Definition definition = reads || table.cte() != null ? null : schema.definition(table.database(), table.name());
+      Definition definition =
+          reads || table.cte() != null ? null : schema.definition(table.database(), table.name());
       if (definition != null) {
         programs.addTriggers(definition, table.database());
       }
     }
-    Whole whole = Whole.of(schema.isSpread() ? expanded : labelled(written, Map.of()), hasView(written), schema);
+    Whole whole =
+        Whole.of(
+            schema.isSpread() ? expanded : labelled(written, Map.of()), hasView(written), schema);
     if (hints.key() != null && obstacle != null && !mapped) {
       return new Direct(hintedShard(hints.key()), whole, access, insertIds());
     }
     if (!schema.isSpread() || (reads && !mapped)) {
       InsertIds ids =
           written.body() instanceof Statement.Insert insert
-              ? InsertIds.of(insert, schema.definition(insert.table().database(), insert.table().name()))
+              ? InsertIds.of(
+                  insert, schema.definition(insert.table().database(), insert.table().name()))
               : InsertIds.NONE;
       return new Direct(isTiedToHome(expanded) ? home() : null, whole, access, ids);
     }
@@ -272,7 +293,8 @@ public final class Planner {
     Query query = ((Statement.Read) statement.body()).query();
     Analysis analysis = new Analysis(statement, query, hints, schema);
     refuseRelevance(analysis);
-    if (access == Access.LOCK && analysis.bound.tables.stream().allMatch(table -> table.key == null)) {
+    if (access == Access.LOCK
+        && analysis.bound.tables.stream().allMatch(table -> table.key == null)) {
       // Every writer of a reference table locks home's copy first.
       return new Direct(home(), whole, access, InsertIds.NONE);
     }
@@ -288,13 +310,18 @@ public final class Planner {
   }
 
   private static long volatileCalls(Statement statement) {
-    return statement.calls().stream().filter(call -> Keywords.VOLATILE.contains(call.name())).count();
+    return statement.calls().stream()
+        .filter(call -> Keywords.VOLATILE.contains(call.name()))
+        .count();
   }
 
-  /** A full-text search may filter. Its score comes from statistics that each shard has its own of. */
+  /**
+   * A full-text search may filter. Its score comes from statistics that each shard has its own of.
+   */
   private static void refuseRelevance(Analysis analysis) throws SQLException {
     for (Expr.Call call : analysis.statement.calls()) {
-      Relation.Ref column = call.name().equals("MATCH") ? analysis.bound.ref(call.arguments().get(0)) : null;
+      Relation.Ref column =
+          call.name().equals("MATCH") ? analysis.bound.ref(call.arguments().get(0)) : null;
       if (column != null
           && column.relation() instanceof Relation.Table table
           && table.key != null
@@ -341,7 +368,10 @@ public final class Planner {
     for (From.Table table : statement.tables()) {
       Definition view = hiddenQuery(table);
       String text = view == null ? null : view.view();
-      if (view == null || text == null || (statement.body() instanceof Statement.Insert insert && insert.table().equals(table))) {
+      if (view == null
+          || text == null
+          || (statement.body() instanceof Statement.Insert insert
+              && insert.table().equals(table))) {
         continue;
       }
       Dialect dialect = sql.dialect();
@@ -358,7 +388,8 @@ public final class Planner {
     return labelled(statement, views);
   }
 
-  private Statement labelled(Statement statement, Map<Integer, Expansion.View> views) throws SQLException {
+  private Statement labelled(Statement statement, Map<Integer, Expansion.View> views)
+      throws SQLException {
     List<String> own = new ArrayList<>();
     for (Statement.Qualifier qualifier : statement.qualifiers()) {
       String name = statement.sql().at(qualifier.token()).name();

@@ -26,9 +26,12 @@ final class Pushdown {
       Consumer<Writer> condition = implied(filter.condition(), filter);
       if (condition != null) {
         conditions.add(condition);
-        boolean equality = filter.condition().is(Operator.EQUALS) || filter.condition().is(Operator.IN);
+        boolean equality =
+            filter.condition().is(Operator.EQUALS) || filter.condition().is(Operator.IN);
         selectivity =
-            equality || selectivity == Selectivity.EQUALITY ? Selectivity.EQUALITY : Selectivity.OTHER;
+            equality || selectivity == Selectivity.EQUALITY
+                ? Selectivity.EQUALITY
+                : Selectivity.OTHER;
       }
     }
   }
@@ -51,14 +54,15 @@ final class Pushdown {
                 expr instanceof Expr.Subquery
                     || (expr instanceof Expr.Variable && analysis.assigns())
                     || (expr instanceof Expr.Call call && call.isAggregate())
-                    || (expr instanceof Expr.Column && !analysis.bound.isColumnOf(expr, List.of(table))));
+                    || (expr instanceof Expr.Column
+                        && !analysis.bound.isColumnOf(expr, List.of(table))));
   }
 
   /** A condition on the table alone that holds wherever this one does, or null. */
   private @Nullable Consumer<Writer> implied(Expr condition, Filter filter) {
     boolean or = condition.is(Operator.OR);
     if (filter.via().equals(table)
-        && (!filter.nullable() || rejectsNull(condition))
+        && (!filter.nullable() || condition.rejectsNull())
         && isWhole(condition)) {
       return writer -> writer.text("(").copy(condition.span()).text(")");
     }
@@ -66,17 +70,14 @@ final class Pushdown {
       return filter.via().equals(table) ? null : throughDerived(condition, filter);
     }
     List<Consumer<Writer>> parts =
-        condition.children().stream().map(c -> implied(c, filter)).filter(Objects::nonNull).toList();
+        condition.children().stream()
+            .map(c -> implied(c, filter))
+            .filter(Objects::nonNull)
+            .toList();
     if (parts.isEmpty() || (or && parts.size() < condition.children().size())) {
       return null;
     }
     return writer -> writer.text("(").each(parts, or ? " OR " : " AND ", Writer::with).text(")");
-  }
-
-  /** Whether the condition fails for a row that an outer join makes up in place of one left out. */
-  private static boolean rejectsNull(Expr condition) {
-    return (condition.is(Operator.EQUALS) || condition.is(Operator.IN) || condition.is(Operator.COMPARISON))
-        && condition.children().get(0) instanceof Expr.Column;
   }
 
   /** Only equality is sure to treat alike the texts that a derived table groups as one. */
@@ -89,10 +90,14 @@ final class Pushdown {
     }
     for (Ref target : analysis.bound.targets(analysis.bound.ref(operands.get(0)))) {
       // A UNION turns an ENUM into text, and a FLOAT may become a DOUBLE.
-      if (target.relation().equals(table) && !target.column().type().matches("enum|set|float|bit|json")) {
+      if (target.relation().equals(table)
+          && !target.column().type().matches("enum|set|float|bit|json")) {
         List<Expr> values = operands.subList(1, operands.size());
         return writer ->
-            writer.text(target.sql() + " IN (").each(values, ",", (w, v) -> w.copy(v.span())).text(")");
+            writer
+                .text(target.sql() + " IN (")
+                .each(values, ",", (w, v) -> w.copy(v.span()))
+                .text(")");
       }
     }
     return null;

@@ -3,7 +3,6 @@ package dev.averti.plan;
 import dev.averti.sql.Query;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +13,8 @@ public final class Read implements Action {
   private final Analysis analysis;
   private final Whole whole;
   private final boolean repeatsVolatile;
-  private volatile @Nullable Optional<Merge> merge;
+  private volatile boolean mergePlanned;
+  private volatile @Nullable Merge merge;
   private volatile @Nullable Gather gather;
 
   Read(Analysis analysis, Whole whole, boolean repeatsVolatile) {
@@ -35,14 +35,13 @@ public final class Read implements Action {
     return analysis.statement.locks();
   }
 
-  @SuppressWarnings("NullableOptional") // Null is "not planned yet", and empty "cannot be merged".
+  /** Null if its rows cannot be merged. */
   public @Nullable Merge merge() {
-    Optional<Merge> planned = merge;
-    if (planned == null) {
-      planned = Optional.ofNullable(MergePlanner.plan(analysis));
-      merge = planned;
+    if (!mergePlanned) {
+      merge = MergePlanner.plan(analysis);
+      mergePlanned = true;
     }
-    return planned.orElse(null);
+    return merge;
   }
 
   public Gather gather() throws SQLException {

@@ -46,7 +46,9 @@ abstract sealed class Relation {
 
     /** The column as SQL names it in its own FROM clause. */
     String sql() {
-      return Names.quote(relation.alias) + "." + Names.quote(Objects.requireNonNull(output().name()));
+      return Names.quote(relation.alias)
+          + "."
+          + Names.quote(Objects.requireNonNull(output().name()));
     }
   }
 
@@ -84,7 +86,10 @@ abstract sealed class Relation {
     final List<Filter> filters = new ArrayList<>();
 
     Table(
-        From.Table node, @Nullable Definition definition, @Nullable ShardKey key, boolean reference) {
+        From.Table node,
+        @Nullable Definition definition,
+        @Nullable ShardKey key,
+        boolean reference) {
       super(node.alias(), node.span().from());
       this.node = node;
       this.definition = definition;
@@ -92,7 +97,9 @@ abstract sealed class Relation {
       this.reference = reference;
       this.open = definition == null;
       if (definition != null) {
-        definition.columns().forEach(c -> outputs.add(new Output(c.name(), null, null, c.visible())));
+        definition
+            .columns()
+            .forEach(c -> outputs.add(new Output(c.name(), null, null, c.visible())));
       }
     }
 

@@ -33,7 +33,13 @@ public final class Route {
   private final Shard home;
   private final boolean needsHome;
 
-  Route(Bound bound, Links links, Span span, @Nullable Object hintedKey, Shard home, boolean needsHome) {
+  Route(
+      Bound bound,
+      Links links,
+      Span span,
+      @Nullable Object hintedKey,
+      Shard home,
+      boolean needsHome) {
     this.tables = bound.tables.stream().filter(table -> table.key != null).toList();
     this.hintedKey = hintedKey;
     this.home = home;

@@ -55,7 +55,8 @@ final class SchemaPlanner {
             default -> sql.has(1, "TEMPORARY") ? null : onTables(name);
           };
       case "DATABASE", "SCHEMA" -> {
-        if (!verb.equals("CREATE") && (schema.isLogical(sql.at(name).name()) || sql.size() > name + 1)) {
+        if (!verb.equals("CREATE")
+            && (schema.isLogical(sql.at(name).name()) || sql.size() > name + 1)) {
           throw Errors.refused(
               "The database is spread over several shards. Alter or drop it on each of them, with"
                   + " /* shard: on=... */.");
@@ -76,7 +77,9 @@ final class SchemaPlanner {
     for (TableName other : TableName.scan(sql)) {
       namesMapped |= isMapped(other);
     }
-    if (sql.find("SELECT") >= 0 || sql.find("TEMPORARY") >= 0 || sql.find("EXCHANGE", "PARTITION") >= 0) {
+    if (sql.find("SELECT") >= 0
+        || sql.find("TEMPORARY") >= 0
+        || sql.find("EXCHANGE", "PARTITION") >= 0) {
       if (mapped) {
         throw Errors.refused(
             "The map lists "

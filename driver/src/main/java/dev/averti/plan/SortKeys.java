@@ -2,7 +2,7 @@ package dev.averti.plan;
 
 import static dev.averti.plan.Merge.NONE;
 
-import dev.averti.plan.Merge.Key;
+import dev.averti.plan.Merge.SortKey;
 import dev.averti.plan.Splice.Writer;
 import dev.averti.schema.Column;
 import dev.averti.sql.Expr;
@@ -98,20 +98,22 @@ final class SortKeys {
    * @param grouped whether the shards group by it; ONLY_FULL_GROUP_BY then lets no function but an
    *     aggregate take it
    */
-  @Nullable Key key(Expr expr, int value, boolean grouped) {
+  @Nullable SortKey key(Expr expr, int value, boolean grouped) {
     boolean wrap = grouped && !(expr instanceof Expr.Column);
-    Consumer<Writer> text = writer -> writer.text(wrap ? "MIN(" : "").operand(expr).text(wrap ? ")" : "");
+    Consumer<Writer> text =
+        writer -> writer.text(wrap ? "MIN(" : "").operand(expr).text(wrap ? ")" : "");
     boolean extreme = isExtreme(expr);
     Column column = analysis.bound.column(extreme ? expr.children().get(0) : expr);
     int known = value == NONE ? selected(expr) : value;
     if (column == null) {
       int own = known == NONE ? helper(text) : known;
       if (isNumeric(expr)) {
-        return new Key(own, NONE, NONE, false);
+        return new SortKey(own, NONE, NONE, false);
       }
       Consumer<Writer> empty = writer -> writer.text("LEFT(").with(text).text(", 0)");
       return analysis.isRepeatable(expr.span())
-          ? new Key(own, weight(text), pad(w -> w.text("CONCAT(").with(empty).text(", ' ')")), false)
+          ? new SortKey(
+              own, weight(text), pad(w -> w.text("CONCAT(").with(empty).text(", ' ')")), false)
           : null;
     }
     String type = column.type();
@@ -122,12 +124,14 @@ final class SortKeys {
     }
     if (collation != null) {
       String charset = collation.split("_", -1)[0];
-      String space = "CONVERT(' ' USING " + Names.quote(charset) + ") COLLATE " + Names.quote(collation);
-      return new Key(NONE, weight(text), pad(writer -> writer.text(space)), false);
+      String space =
+          "CONVERT(' ' USING " + Names.quote(charset) + ") COLLATE " + Names.quote(collation);
+      return new SortKey(NONE, weight(text), pad(writer -> writer.text(space)), false);
     }
     Transfer transfer = Transfer.of(column);
     if (transfer != Transfer.PLAIN) {
-      return valueKey(helper(writer -> writer.text(transfer.before).with(text).text(transfer.after)));
+      return valueKey(
+          helper(writer -> writer.text(transfer.before).with(text).text(transfer.after)));
     }
     return PLAIN.contains(type) ? valueKey(known == NONE ? helper(text) : known) : null;
   }
@@ -142,12 +146,11 @@ final class SortKeys {
   private static boolean isNumeric(Expr expr) {
     return expr instanceof Expr.Call call
         ? NUMERIC_CALLS.contains(call.name())
-        : expr instanceof Expr.Operation operation
-            && operation.operator() != Expr.Operator.OTHER;
+        : expr instanceof Expr.Operation operation && operation.operator() != Expr.Operator.OTHER;
   }
 
-  private static Key valueKey(int column) {
-    return new Key(column, NONE, NONE, false);
+  private static SortKey valueKey(int column) {
+    return new SortKey(column, NONE, NONE, false);
   }
 
   private int weight(Consumer<Writer> text) {

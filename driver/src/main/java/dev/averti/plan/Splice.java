@@ -125,7 +125,8 @@ final class Splice {
     private @Nullable Edit widestEdit(int start, Span within) {
       Edit widest = null;
       for (Edit edit : edits.getOrDefault(start, List.of())) {
-        if (within.contains(edit.span()) && (widest == null || edit.span().contains(widest.span()))) {
+        if (within.contains(edit.span())
+            && (widest == null || edit.span().contains(widest.span()))) {
           widest = edit;
         }
       }

@@ -15,6 +15,16 @@ public final class Targets {
     return reach.shards(drivers);
   }
 
+  /** As {@link #in(Route.Reach)}, but a reference table is read on the given shard. */
+  public BitSet in(Route.Reach reach, int anyShard) {
+    if (!drivers.get(0).reference) {
+      return in(reach);
+    }
+    BitSet shards = new BitSet();
+    shards.set(anyShard);
+    return shards;
+  }
+
   /** Whether key values narrow the shards. */
   public boolean areKeyed(Route.Reach reach) {
     return drivers.stream().allMatch(reach::isKeyed);

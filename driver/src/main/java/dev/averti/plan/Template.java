@@ -38,9 +38,10 @@ public final class Template {
     final List<Integer> parameters = new ArrayList<>();
     final Bindings values;
     final Shard shard;
-    private final Map<Hole, String> fills;
+    private final Map<Hole, ?> fills;
 
-    public Output(Bindings values, Shard shard, Map<Hole, String> fills) {
+    /** A fill is SQL, or the Integer index of a parameter to bind in its place. */
+    public Output(Bindings values, Shard shard, Map<Hole, ?> fills) {
       this.values = values;
       this.shard = shard;
       this.fills = fills;
@@ -63,7 +64,11 @@ public final class Template {
     }
 
     void add(Hole hole) {
-      sql.append(Objects.requireNonNull(fills.get(hole)));
+      Object fill = Objects.requireNonNull(fills.get(hole));
+      if (fill instanceof Integer parameter) {
+        parameters.add(parameter);
+      }
+      sql.append(fill instanceof Integer ? "?" : fill);
     }
 
     public Text text() {

@@ -108,17 +108,11 @@ public final class Whole {
     }
     always = true;
     boolean call = token.kind() == Token.Kind.WORD;
-    String asked = token.text() + (call ? "()" : "");
     // The sum makes the column as wide as the server's own.
     String type = call ? " + 0 * 9999999999 AS SIGNED)" : " + 0 * 9999999999 AS UNSIGNED)";
     splice.replace(
         span,
-        writer ->
-            writer.piece(
-                out -> {
-                  Long count = out.values.diagnostic(diagnostic);
-                  out.add(count == null ? asked : "CAST(" + count + type);
-                }));
+        writer -> writer.piece(out -> out.add("CAST(" + out.values.diagnostic(diagnostic) + type)));
   }
 
   public Text render(Bindings values, Shard shard) throws SQLException {

@@ -34,7 +34,8 @@ final class WriteRules {
               + obstacle
               + ", so a write to it may concern other shards. Write the tables themselves.");
     }
-    if (target.key != null && table.triggers().stream().anyMatch(body -> sets(body, target, schema))) {
+    if (target.key != null
+        && table.triggers().stream().anyMatch(body -> sets(body, target, schema))) {
       throw Errors.refused(
           "A trigger on "
               + table.name()

@@ -26,7 +26,8 @@ public record Identity(String mapId, String shard, long epoch, String map) {
     return "_averti_" + shard.database();
   }
 
-  private static String table(Shard shard) {
+  /** The table that holds the row. */
+  public static String table(Shard shard) {
     return Names.quote(database(shard)) + "._identity";
   }
 

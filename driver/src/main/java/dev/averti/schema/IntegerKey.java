@@ -57,12 +57,12 @@ final class IntegerKey implements KeyType {
 
   @Override
   public long hashMatching(Object value) {
+    // An exact number that the column cannot hold equals no row's key, so any shard will do for it.
     if (value instanceof Long number) {
-      return hashMatching(number.longValue());
+      return hash(number);
     }
-    if (value instanceof BigDecimal number && isPlain(number) && holds(number)) {
-      BigDecimal whole = number.setScale(0, RoundingMode.DOWN);
-      return whole.compareTo(number) == 0 ? hash(whole) : UNPROVED;
+    if (value instanceof BigDecimal number && isPlain(number)) {
+      return hash(number.setScale(0, RoundingMode.HALF_UP));
     }
     if (value instanceof Double number) {
       return hashMatchingDouble(number);
@@ -74,13 +74,11 @@ final class IntegerKey implements KeyType {
     return UNPROVED;
   }
 
-  private long hashMatching(long number) {
-    return number >= leastLong && number <= mostLong ? hash(number) : UNPROVED;
-  }
-
   private long hashMatchingDouble(double number) {
     boolean exact = Math.abs(number) < (double) EXACT_DOUBLES && number == Math.rint(number);
-    return exact ? hashMatching((long) number) : UNPROVED;
+    return exact && number >= (double) leastLong && number <= (double) mostLong
+        ? hash((long) number)
+        : UNPROVED;
   }
 
   @Override

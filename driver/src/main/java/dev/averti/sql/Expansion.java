@@ -63,7 +63,9 @@ public final class Expansion {
       }
     }
     for (Item item : statement.items()) {
-      if (item.name() == null && item.expr() != null && item.expr().anyMatch(Expansion::mayChange)) {
+      if (item.name() == null
+          && item.expr() != null
+          && item.expr().anyMatch(Expansion::mayChange)) {
         expansion.unnamedByEnd.put(item.span().to(), item);
       }
     }

@@ -132,6 +132,12 @@ public sealed interface Expr {
     return this instanceof Operation operation && operation.operator() == operator;
   }
 
+  /** Whether this condition starts with a column, and fails wherever that is NULL. */
+  default boolean rejectsNull() {
+    return (is(Operator.EQUALS) || is(Operator.IN) || is(Operator.COMPARISON))
+        && children().get(0) instanceof Column;
+  }
+
   /** The conditions that must all hold for this one to. */
   static List<Expr> conjuncts(@Nullable Expr condition) {
     if (condition == null) {

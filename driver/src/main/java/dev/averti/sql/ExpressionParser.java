@@ -186,8 +186,10 @@ abstract class ExpressionParser extends Cursor {
     if (at == operandEnd && operandStart == start) {
       return operand;
     }
-    if (at == start + 2 && sql.at(start).is("-") && sql.at(operandStart).kind() == Kind.NUMBER) {
-      return new Value(since(start), sql.at(operandStart), Form.NEGATED);
+    boolean signed = sql.at(start).is("-") || sql.at(start).is("+");
+    if (signed && at == start + 2 && sql.at(operandStart).kind() == Kind.NUMBER) {
+      return new Value(
+          since(start), sql.at(operandStart), sql.at(start).is("-") ? Form.NEGATED : Form.PLAIN);
     }
     return other(start, operand);
   }
@@ -199,7 +201,9 @@ abstract class ExpressionParser extends Cursor {
       case NUMBER, BYTES, PARAMETER, STRING -> literal(start, Form.PLAIN);
       case USER_VARIABLE, SYSTEM_VARIABLE -> {
         at++;
-        yield take(":=") ? operation(start, Operator.ASSIGN, expression()) : new Expr.Variable(since(start));
+        yield take(":=")
+            ? operation(start, Operator.ASSIGN, expression())
+            : new Expr.Variable(since(start));
       }
       case QUOTED_NAME -> columnOrCall();
       case WORD -> peek(1).is(".") ? columnOrCall() : word(token.word());

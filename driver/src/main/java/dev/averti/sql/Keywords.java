@@ -15,7 +15,8 @@ public final class Keywords {
           """);
 
   /** A string after one of these is a value, not an alias. */
-  static final Set<String> BEFORE_VALUE = words("LIKE BETWEEN AND OR WHEN THEN ELSE _BINARY _UTF8MB4");
+  static final Set<String> BEFORE_VALUE =
+      words("LIKE BETWEEN AND OR WHEN THEN ELSE _BINARY _UTF8MB4");
 
   /** Functions that need no parentheses. */
   static final Set<String> BARE_FUNCTIONS =

@@ -34,7 +34,11 @@ public sealed interface Query {
 
     /** The query by which a statement that is none reads: of these expressions, from these rows. */
     public static Select of(
-        List<Expr> results, Span span, @Nullable From from, @Nullable Expr where, @Nullable Tail tail) {
+        List<Expr> results,
+        Span span,
+        @Nullable From from,
+        @Nullable Expr where,
+        @Nullable Tail tail) {
       Span none = new Span(span.to(), span.to());
       return new Select(
           span,

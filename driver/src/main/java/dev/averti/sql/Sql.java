@@ -26,7 +26,10 @@ public record Sql(String text, Dialect dialect, List<Token> tokens) {
     int copied = 0;
     for (Token token : tokens) {
       if (token.slot() != Token.FIXED && token.kind() != Kind.PARAMETER) {
-        shape.append(text, copied, token.start()).append('\0').append(token.kind().ordinal());
+        shape
+            .append(text, copied, token.start())
+            .append('\0')
+            .append(token.kind().name().charAt(0));
         copied = token.end();
       }
     }

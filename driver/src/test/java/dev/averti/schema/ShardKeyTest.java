@@ -84,6 +84,14 @@ class ShardKeyTest {
   }
 
   @Test
+  void exactNumbersThatNoRowCanHaveNeedOnlyOneShard() throws Exception {
+    ShardKey key = integer("bigint", true);
+    for (Object value : List.of(-1L, new BigDecimal("0.5"), new BigDecimal("1e30"))) {
+      assertThat(key.shardMatching(value)).as("%s", value).isNotEqualTo(UNKNOWN);
+    }
+  }
+
+  @Test
   void doubtfulNumbersAreUnknown() throws Exception {
     ShardKey key = integer("bigint", true);
     for (Object value :
@@ -94,8 +102,6 @@ class ShardKeyTest {
             42.5,
             0x1p53,
             Double.NaN,
-            -1L,
-            new BigDecimal("0.5"),
             new BigDecimal("1e999999999"),
             new BigDecimal("1e-999999999"),
             new byte[] {42},

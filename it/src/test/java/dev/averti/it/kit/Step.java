@@ -8,7 +8,14 @@ import java.util.Set;
 /** A statement, and notes on how to run it and what to expect. docs/testing.md lists the notes. */
 public record Step(String sql, List<String> notes) {
   private static final Set<String> FLAGS =
-      Set.of("refused", "cross-shard", "or-refused", "mysql-only", "unordered", "any-spelling");
+      Set.of(
+          "refused",
+          "cross-shard",
+          "or-refused",
+          "mysql-only",
+          "unordered",
+          "any-spelling",
+          "computed");
   private static final Set<String> WITH_VALUE = Set.of("with", "batch", "shards", "gives", "error");
 
   public Step {
@@ -60,6 +67,7 @@ public record Step(String sql, List<String> notes) {
   /** Whether this is the kind of statement that is routed, and is run just once for each call. */
   boolean isExplainable() {
     return values("batch").isEmpty()
+        && !has("computed")
         && outline().matches("(?is)\\W*(SELECT|WITH|INSERT|REPLACE|UPDATE|DELETE)\\b.*");
   }
 

@@ -1,0 +1,101 @@
+package dev.averti;
+
+import dev.averti.jdbc.ShardConnection;
+import dev.averti.jdbc.Wrapping;
+import dev.averti.pool.ShardUrl;
+import dev.averti.support.Errors;
+import java.io.PrintWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.Properties;
+import java.util.logging.Logger;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Connections to a {@code jdbc:shard:} URL. They are cheap to open, since Averti pools the physical
+ * ones behind them, so this needs no pool in front of it.
+ */
+public final class ShardDataSource extends Wrapping implements DataSource {
+  private @Nullable String url;
+  private @Nullable String user;
+  private @Nullable String password;
+  private @Nullable PrintWriter logWriter;
+  private int loginTimeout;
+  private volatile @Nullable ShardUrl parsed;
+
+  public ShardDataSource() {}
+
+  public ShardDataSource(String url) {
+    this.url = url;
+  }
+
+  public void setUrl(String url) {
+    this.url = url;
+    parsed = null;
+  }
+
+  public void setUser(String user) {
+    this.user = user;
+    parsed = null;
+  }
+
+  public void setPassword(String password) {
+    this.password = password;
+    parsed = null;
+  }
+
+  @Override
+  public Connection getConnection() throws SQLException {
+    ShardUrl known = parsed;
+    if (known == null) {
+      known = parse(user, password);
+      parsed = known;
+    }
+    return new ShardConnection(known);
+  }
+
+  @Override
+  public Connection getConnection(@Nullable String user, @Nullable String password)
+      throws SQLException {
+    return new ShardConnection(parse(user, password));
+  }
+
+  private ShardUrl parse(@Nullable String user, @Nullable String password) throws SQLException {
+    if (url == null) {
+      throw Errors.misconfigured("The data source has no URL. Call setUrl first.", null);
+    }
+    Properties info = new Properties();
+    info.compute("user", (name, none) -> user);
+    info.compute("password", (name, none) -> password);
+    return ShardUrl.parse(url, info);
+  }
+
+  @Override
+  public @Nullable PrintWriter getLogWriter() {
+    return logWriter;
+  }
+
+  /** Kept but not used: Averti logs through slf4j. */
+  @Override
+  public void setLogWriter(@Nullable PrintWriter logWriter) {
+    this.logWriter = logWriter;
+  }
+
+  @Override
+  public int getLoginTimeout() {
+    return loginTimeout;
+  }
+
+  /** Kept but not used: the URL's parameters bound the waits for ZooKeeper and for each shard. */
+  @Override
+  public void setLoginTimeout(int seconds) {
+    loginTimeout = seconds;
+  }
+
+  @Override
+  public Logger getParentLogger() throws SQLFeatureNotSupportedException {
+    throw new SQLFeatureNotSupportedException("Averti logs through slf4j.");
+  }
+}

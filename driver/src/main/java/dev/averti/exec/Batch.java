@@ -1,0 +1,343 @@
+package dev.averti.exec;
+
+import dev.averti.exec.Workers.Outcome;
+import dev.averti.plan.Action;
+import dev.averti.plan.Change;
+import dev.averti.plan.Effects;
+import dev.averti.plan.Insert;
+import dev.averti.plan.InsertIds.Source;
+import dev.averti.plan.Template.Text;
+import dev.averti.session.Harvest;
+import dev.averti.session.Link;
+import dev.averti.session.Session;
+import dev.averti.support.Errors;
+import java.math.BigDecimal;
+import java.sql.BatchUpdateException;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a batch. Where each statement goes whole to one shard, the shards get theirs at once, as
+ * Connector/J batches. Otherwise the statements run one by one.
+ */
+final class Batch {
+  /** A statement that goes whole to one shard. */
+  private record Entry(
+      int index,
+      Execution execution,
+      int shard,
+      Text text,
+      @Nullable Inserts inserts,
+      Source ids) {}
+
+  private final Executor executor;
+  private final Session session;
+  private final List<Request> requests;
+  private final Options options;
+  private final long[] counts;
+  private final Cancellation cancellation;
+  private final boolean continues;
+  private final List<List<String>> keys = new ArrayList<>();
+
+  Batch(Executor executor, List<Request> requests, long[] counts, Cancellation cancellation) {
+    this.executor = executor;
+    this.session = executor.session;
+    this.requests = requests;
+    this.options = requests.get(0).options();
+    this.counts = counts;
+    this.cancellation = cancellation;
+    this.continues = executor.isOn("continueBatchOnError", true);
+    Arrays.fill(counts, Statement.EXECUTE_FAILED);
+    requests.forEach(request -> keys.add(new ArrayList<>()));
+  }
+
+  Results run() throws SQLException {
+    List<Entry> entries = entries();
+    SQLException error;
+    if (entries != null) {
+      error = byShard(entries);
+    } else if (session.isInTransaction() && isUndoable()) {
+      // One server would have run them all, so a refusal of ours must leave none of them run.
+      error = session.atomically(false, () -> Optional.ofNullable(oneByOne(true))).orElse(null);
+    } else {
+      error = oneByOne(false);
+    }
+    if (error != null) {
+      throw error;
+    }
+    Results results = new Results();
+    if (options.returnsKeys) {
+      Writes.setKeys(results, executor, keys.stream().flatMap(List::stream).toList());
+    }
+    return results;
+  }
+
+  private boolean isUndoable() {
+    return requests.get(0).parameters() != null;
+  }
+
+  /** The statements by shard, or null if they must run one by one. */
+  private @Nullable List<Entry> entries() throws SQLException {
+    List<Entry> entries = new ArrayList<>();
+    Map<String, GivenIds> given = new HashMap<>();
+    BitSet shards = new BitSet();
+    for (Request request : requests) {
+      Entry entry = entry(entries.size(), request, given);
+      if (entry == null) {
+        return null;
+      }
+      entries.add(entry);
+      shards.set(entry.shard);
+    }
+    Execution first = entries.get(0).execution;
+    boolean several = shards.cardinality() > 1;
+    boolean second =
+        session.isInTransaction()
+            && !first.maySpanShards()
+            && (several || session.writerBesides(entries.get(0).shard) != null);
+    if (second || (several && !continues) || session.awaitsTransaction()) {
+      return null;
+    }
+    for (GivenIds ids : given.values()) {
+      if (!ids.findDuplicates().isEmpty()) {
+        return null;
+      }
+    }
+    return entries;
+  }
+
+  private @Nullable Entry entry(int index, Request request, Map<String, GivenIds> given) {
+    try {
+      Execution execution = executor.start(request, cancellation);
+      Effects effects = execution.effects();
+      Action action = execution.plan.action();
+      if (effects.pins()
+          || effects.opaque()
+          || effects.readsInsertId()
+          || !effects.variables().isEmpty()) {
+        return null;
+      } else if (action instanceof Action.Direct direct
+          && direct.shard() != null
+          && direct.access() == Action.Access.WRITE) {
+        Text text = direct.text().render(execution, direct.shard());
+        return new Entry(
+            index, execution, direct.shard().index(), text, null, direct.ids().source(execution));
+      } else if (action instanceof Change change) {
+        Changes changes = new Changes(execution, change);
+        int shard = changes.plainShard();
+        return shard < 0
+            ? null
+            : new Entry(index, execution, shard, changes.whole(shard), null, Source.UNCHANGED);
+      } else if (action instanceof Insert insert) {
+        Inserts inserts = new Inserts(execution, insert);
+        int shard = inserts.shard();
+        if (shard < 0
+            || (!inserts.insertsEveryRow()
+                && insert.table().autoIncrement() != null
+                && (inserts.generates() || options.returnsKeys))) {
+          return null;
+        }
+        GivenIds ids =
+            given.computeIfAbsent(
+                insert.table().name(),
+                name -> GivenIds.of(execution, insert.table(), insert.key()));
+        if (ids != null) {
+          inserts.addGivenIds(ids, inserts.rows);
+        }
+        return new Entry(
+            index, execution, shard, inserts.text(inserts.rows, shard), inserts, Source.UNCHANGED);
+      }
+      return null;
+    } catch (SQLException e) {
+      // Run in its turn, it fails again, and counts as that one statement's failure.
+      return null;
+    }
+  }
+
+  private @Nullable SQLException byShard(List<Entry> entries) throws SQLException {
+    Execution first = entries.get(0).execution;
+    Map<Integer, List<Entry>> groups = new HashMap<>();
+    BitSet shards = new BitSet();
+    for (Entry entry : entries) {
+      groups.computeIfAbsent(entry.shard, shard -> new ArrayList<>()).add(entry);
+      shards.set(entry.shard);
+    }
+    boolean asks = entries.stream().anyMatch(entry -> entry.ids != Source.UNCHANGED);
+    List<Link> links = first.shards.links(shards, session::link);
+    try {
+      int[] done = {requests.size()};
+      List<Outcome<Link>> outcomes =
+          first.shards.attempt(
+              links,
+              session.isInTransaction()
+                  ? first.shards.locking(links, first.state())
+                  : first.state(),
+              true,
+              link -> {
+                if (asks) {
+                  link.insertId(executor.diagnostics.insertId);
+                  link.noteInsertId(null);
+                }
+                send(link, Objects.requireNonNull(groups.get(link.shard().index())), done);
+                return link;
+              });
+      note(entries, links);
+      try {
+        Shards.values(outcomes);
+        if (asks) {
+          Link home =
+              links.stream()
+                  .filter(
+                      link ->
+                          entries.stream()
+                              .anyMatch(
+                                  e ->
+                                      e.shard == link.shard().index() && e.ids != Source.UNCHANGED))
+                  .findFirst()
+                  .orElseThrow();
+          Harvest.run(session, home, List.of(), List.of(Harvest.INSERT_ID), executor.diagnostics);
+        }
+        return null;
+      } catch (SQLException e) {
+        return failure(e, links.size() == 1 ? done[0] : counts.length);
+      }
+    } finally {
+      links.forEach(session::release);
+    }
+  }
+
+  private void note(List<Entry> entries, List<Link> links) {
+    BitSet written = new BitSet();
+    for (Entry entry : entries) {
+      long count = counts[entry.index];
+      written.set(
+          entry.shard, written.get(entry.shard) || count > 0 || count == Statement.SUCCESS_NO_INFO);
+      executor.diagnostics.rowCount = count;
+      if (entry.inserts != null && count != Statement.EXECUTE_FAILED) {
+        for (int i = entry.inserts.rows.size() - 1; i >= 0; i--) {
+          Inserts.Placed row = entry.inserts.rows.get(i);
+          BigDecimal id = row.id();
+          if (id != null) {
+            keys.get(entry.index).add(0, id.toPlainString());
+            executor.diagnostics.insertId =
+                row.generated() ? id.longValue() : executor.diagnostics.insertId;
+          }
+        }
+      }
+    }
+    executor.diagnostics.conditions = List.of();
+    // A rewritten batch that fails may have run in part, and not say so.
+    links.stream()
+        .filter(link -> written.get(link.shard().index()) || links.size() == 1)
+        .forEach(link -> session.wrote(link, false));
+  }
+
+  /** Sends a shard's statements, those with the same SQL as one batch. */
+  private void send(Link link, List<Entry> entries, int[] done) throws SQLException {
+    SQLException failure = null;
+    for (int from = 0, to; from < entries.size(); from = to) {
+      Entry first = entries.get(from);
+      boolean prepared = first.execution.parameters != null;
+      to = from + 1;
+      while (to < entries.size()
+          && (!prepared || entries.get(to).text.sql().equals(first.text.sql()))) {
+        to++;
+      }
+      List<Entry> run = entries.subList(from, to);
+      try {
+        execute(link, run, prepared);
+      } catch (BatchUpdateException e) {
+        long[] some = e.getLargeUpdateCounts();
+        record(run, some);
+        if (some.length < run.size() || !continues) {
+          done[0] = first.index + some.length;
+          throw e;
+        }
+        failure = e;
+      }
+    }
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  private void execute(Link link, List<Entry> run, boolean prepared) throws SQLException {
+    boolean serversKeys = options.returnsKeys && run.get(0).inserts == null;
+    int keysFlag = serversKeys ? Statement.RETURN_GENERATED_KEYS : Statement.NO_GENERATED_KEYS;
+    try (Statement statement =
+        prepared
+            ? link.connection().prepareStatement(run.get(0).text.sql(), keysFlag)
+            : link.connection().createStatement()) {
+      statement.setEscapeProcessing(options.escapes);
+      for (Entry entry : run) {
+        if (prepared) {
+          Objects.requireNonNull(entry.execution.parameters)
+              .select(entry.text.parameters())
+              .bind((PreparedStatement) statement);
+          ((PreparedStatement) statement).addBatch();
+        } else {
+          statement.addBatch(entry.text.sql());
+        }
+      }
+      record(run, statement.executeLargeBatch());
+      ResultSet generated = serversKeys ? statement.getGeneratedKeys() : null;
+      while (generated != null && generated.next()) {
+        keys.get(run.get(0).index).add(generated.getString(1));
+      }
+    }
+  }
+
+  private void record(List<Entry> run, long[] some) {
+    for (int i = 0; i < Math.min(some.length, run.size()); i++) {
+      counts[run.get(i).index] = some[i];
+    }
+  }
+
+  /** Returns the error of a statement that failed, but throws a refusal if asked to. */
+  private @Nullable SQLException oneByOne(boolean throwsRefusals) throws SQLException {
+    SQLException last = null;
+    for (int i = 0; i < requests.size(); i++) {
+      boolean inTransaction = session.hasBegun();
+      try (Results results = executor.start(requests.get(i), cancellation).run()) {
+        counts[i] = results.next().count();
+        while (results.keys != null && results.keys.next()) {
+          keys.get(i).add(results.keys.getString(1));
+        }
+      } catch (SQLException e) {
+        if (throwsRefusals && Scripts.isRefusal(e)) {
+          throw e;
+        }
+        last = e;
+        boolean ended =
+            (inTransaction && !session.hasBegun())
+                || Errors.isConnectionLoss(e)
+                || cancellation.isCancelled();
+        if (!continues || ended) {
+          return failure(e, i);
+        }
+      }
+    }
+    return last == null ? null : failure(last, counts.length);
+  }
+
+  private SQLException failure(SQLException e, int length) {
+    Throwable cause = e instanceof BatchUpdateException ? e.getCause() : e;
+    return new BatchUpdateException(
+        e.getMessage(),
+        e.getSQLState(),
+        e.getErrorCode(),
+        Arrays.copyOf(counts, Math.min(length, counts.length)),
+        cause);
+  }
+}

@@ -1,0 +1,241 @@
+package dev.averti.exec;
+
+import dev.averti.exec.Request.Expect;
+import dev.averti.plan.Change;
+import dev.averti.plan.Gather;
+import dev.averti.plan.InsertIds.Source;
+import dev.averti.plan.Merge;
+import dev.averti.plan.Read;
+import dev.averti.plan.Route;
+import dev.averti.plan.Template;
+import dev.averti.plan.Template.Hole;
+import dev.averti.plan.Template.Text;
+import dev.averti.schema.Definition;
+import dev.averti.session.Session;
+import dev.averti.sql.Expr;
+import dev.averti.support.Errors;
+import java.math.BigDecimal;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a {@link Change}. What counts is where rows change, not how the SQL looks. */
+final class Changes {
+  private final Execution execution;
+  private final Change change;
+  private final Definition table;
+  private final Route.Reach reach;
+
+  /** The one shard that has all the tables' rows that matter, or a negative number. */
+  final int single;
+
+  Changes(Execution execution, Change change) throws SQLException {
+    this.execution = execution;
+    this.change = change;
+    this.table = change.table();
+    this.reach = change.route().reach(execution);
+    int only = reach.single();
+    boolean home = change.key() == null;
+    this.single =
+        only == Route.ANYWHERE
+            ? (home ? execution.home().index() : execution.session.anyShard(true))
+            : (home && only != execution.home().index() ? Route.SEVERAL : only);
+  }
+
+  /** The shard to which the statement can go whole and unchecked, or a negative number. */
+  int plainShard() throws SQLException {
+    boolean plain =
+        single >= 0
+            && !change.reference()
+            && change.newId() == null
+            && !new Relocation(execution, change).mayLeave(single);
+    return plain ? single : Route.SEVERAL;
+  }
+
+  Text whole(int shard) throws SQLException {
+    return change.whole().render(execution, execution.shard(shard));
+  }
+
+  Results run() throws SQLException {
+    execution.expect(false);
+    Change.Spread spread = change.spread();
+    if (plainShard() >= 0 && (spread == null || !Writes.isSecond(execution, single))) {
+      return Writes.onOneShard(execution, table.name(), single, whole(single), Source.UNCHANGED);
+    }
+    execution.checkScatter(reach);
+    Gather imports = change.imports();
+    if (imports != null && (single < 0 || change.reference())) {
+      return withImports(imports);
+    }
+    Writes writes = new Writes(execution, table.name());
+    if (change.reference()) {
+      return onCopies(writes);
+    }
+    if (spread == null && single < 0) {
+      throw Errors.refused(
+          "This write to "
+              + table.name()
+              + " cannot be split between shards: it assigns variables, limits rows that it picks at"
+              + " random, or changes tables that are not joined by their shard key. Give the key, or split it.");
+    }
+    BitSet shards = candidates(spread);
+    int first = shards.nextSetBit(0);
+    if (shards.cardinality() == 1
+        && change.newId() == null
+        && !new Relocation(execution, change).mayLeave(first)) {
+      return Writes.onOneShard(execution, table.name(), first, whole(first), Source.UNCHANGED);
+    }
+    if (shards.cardinality() > 1
+        && table.columns().stream().anyMatch(column -> column.updatesItself())) {
+      execution.stopClock(first);
+    }
+    execution.atomically(() -> onShards(texts(shards, spread), writes));
+    return writes.results(List.of());
+  }
+
+  private Results onCopies(Writes writes) throws SQLException {
+    if (execution.effects().readsClock()
+        || table.columns().stream().anyMatch(column -> column.updatesItself())) {
+      execution.stopClock(execution.home().index());
+    }
+    execution.atomically(
+        () -> new Copies(execution, table, writes).write(change.repeatable(), this::whole));
+    return writes.results(List.of());
+  }
+
+  /** Writes the rows that the statement needs from other shards into it, and runs that. */
+  private Results withImports(Gather imports) throws SQLException {
+    if (execution.effects().readsClock()) {
+      execution.stopClock(execution.home().index());
+    }
+    if (!imports.checked().get()) {
+      execution.shards.checkSyntax();
+      imports.checked().set(true);
+    }
+    execution.forWrite = true;
+    Map<Hole, String> copies =
+        new Fetching(
+                execution, imports, reach, execution.home().index(), execution.shards.unlimited())
+            .run(true, InlineTable::of);
+    Text text = imports.finish().render(execution, execution.home(), copies);
+    return execution.step(text, execution.request.options().forStep(), Expect.COUNT).run();
+  }
+
+  /** The shards where it may change rows. Trying it everywhere would leave gap locks behind. */
+  private BitSet candidates(Change.@Nullable Spread spread) throws SQLException {
+    BitSet shards = new BitSet();
+    if (single >= 0 || spread == null) {
+      shards.set(single);
+    } else {
+      shards = spread.targets().in(reach);
+    }
+    int first = shards.nextSetBit(0);
+    if (shards.cardinality() > 1 && execution.effects().readsClock()) {
+      execution.stopClock(first);
+    }
+    Template probe = spread == null ? null : spread.probe();
+    if (spread == null
+        || probe == null
+        || (shards.cardinality() == 1 && !Writes.isSecond(execution, first))) {
+      return shards;
+    }
+    BitSet found =
+        execution.shards.probe(shards, shard -> probe.render(execution, execution.shard(shard)));
+    if (spread.exact() && !execution.maySpanShards()) {
+      checkOneShard(found);
+    }
+    // With no row to change it still runs once, for the errors that the server would find in it.
+    found.set(first, found.get(first) || found.isEmpty());
+    return found;
+  }
+
+  private void checkOneShard(BitSet found) throws SQLException {
+    int first = found.nextSetBit(0);
+    int second = first < 0 ? -1 : found.nextSetBit(first + 1);
+    // A shard that only a reference table's write has made a candidate may have no such row.
+    for (int shard = first; shard >= 0; shard = found.nextSetBit(shard + 1)) {
+      if (!execution.session.hasWritten(shard)) {
+        Writes.checkOneShard(execution, table.name(), shard);
+      }
+    }
+    if (second >= 0
+        && !execution.session.hasWritten(first)
+        && !execution.session.hasWritten(second)) {
+      throw Session.crossShard(table.name(), execution.shard(first), execution.shard(second));
+    }
+  }
+
+  private Map<Integer, Text> texts(BitSet shards, Change.@Nullable Spread spread)
+      throws SQLException {
+    Map<Integer, Text> texts = new TreeMap<>();
+    Change.Limit limit = spread == null ? null : spread.limit();
+    long[] shares = limit == null || shards.cardinality() == 1 ? null : shares(limit);
+    for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+      if (spread == null || shards.cardinality() == 1) {
+        texts.put(shard, whole(shard));
+      } else if (limit == null || shares == null) {
+        texts.put(shard, spread.sql().render(execution, execution.shard(shard)));
+      }
+    }
+    for (int shard = 0;
+        spread != null && limit != null && shares != null && shard < shares.length;
+        shard++) {
+      if (shares[shard] > 0 || shard == shards.nextSetBit(0)) {
+        Map<Hole, String> share = Map.of(limit.count(), Long.toString(shares[shard]));
+        texts.put(shard, spread.sql().render(execution, execution.shard(shard), share));
+      }
+    }
+    return texts;
+  }
+
+  /** Locks the rows that a LIMIT picks, and says how many each shard has. */
+  private long[] shares(Change.Limit limit) throws SQLException {
+    Execution choice = execution.stepForWrite(limit.choice().render(execution, execution.home()));
+    Merge merge = choice.plan.action() instanceof Read read ? read.merge() : null;
+    if (merge == null) {
+      throw Errors.refused(
+          "The shards' rows of "
+              + table.name()
+              + " cannot be put in this ORDER BY's order for a write. Sort by columns, or give the shard key.");
+    }
+    Read read = (Read) choice.plan.action();
+    return new Merging(choice, read, merge, read.route().reach(choice)).lockAndCount();
+  }
+
+  private Writes onShards(Map<Integer, Text> texts, Writes writes) throws SQLException {
+    Relocation relocation = new Relocation(execution, change);
+    Map<Integer, Long> changed = new TreeMap<>();
+    for (Map.Entry<Integer, Text> part : texts.entrySet()) {
+      long count = relocation.update(part.getKey(), part.getValue(), writes);
+      if (count > 0) {
+        changed.put(part.getKey(), count);
+      }
+    }
+    // Only now, or a row could move to a shard that is still to run, and be changed twice.
+    for (Map.Entry<Integer, Long> part : changed.entrySet()) {
+      checkNewId(part.getKey());
+      relocation.move(part.getKey(), part.getValue(), writes);
+    }
+    return writes;
+  }
+
+  private void checkNewId(int shard) throws SQLException {
+    Expr.Value newId = change.newId();
+    Object value = newId == null ? null : execution.valueOf(newId);
+    if (value == null) {
+      return;
+    }
+    BigDecimal id = GivenIds.number(table, value);
+    Ids.given(execution, table, id);
+    GivenIds given = GivenIds.of(execution, table, change.key());
+    if (given != null) {
+      given.add(id, shard);
+      if (!given.findDuplicates().isEmpty()) {
+        throw given.duplicate(id);
+      }
+    }
+  }
+}

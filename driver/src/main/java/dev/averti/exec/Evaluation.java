@@ -1,0 +1,114 @@
+package dev.averti.exec;
+
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import com.mysql.cj.result.Field;
+import dev.averti.exec.Request.Expect;
+import dev.averti.plan.Action.Evaluate;
+import dev.averti.plan.Template.Hole;
+import dev.averti.plan.Template.Text;
+import dev.averti.rows.Cells;
+import dev.averti.rows.ServerRows;
+import dev.averti.session.Diagnostics.Condition;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Runs an {@link Evaluate}. */
+final class Evaluation {
+  private Evaluation() {}
+
+  static Results run(Execution execution, Evaluate evaluate) throws SQLException {
+    execution.expect(false);
+    if (execution.effects().readsClock()) {
+      execution.stopClock(execution.session.anyShard(false));
+    }
+    Text query = evaluate.query().render(execution, execution.home());
+    long most = execution.session.url().gatherLimit();
+    ServerRows result = read(execution, query, most);
+    if (Arrays.stream(result.fields()).anyMatch(Cells::isFloat)) {
+      result = read(execution, withAllDigits(query, result.fields()), most);
+    }
+    refuseWarnings(execution, execution.diagnostics().conditions);
+    Field[] fields = result.fields();
+    List<byte[][]> rows = result.toList();
+    if (rows.size() > most) {
+      throw Errors.refused(
+          "INSERT ... SELECT must carry more than "
+              + most
+              + " rows between shards. Split it, or raise the URL parameter gatherLimit.");
+    }
+    if (rows.isEmpty()) {
+      execution.shards.checkSyntax();
+      return Writes.results(execution, 0, List.of(), List.of());
+    }
+    Map<Hole, String> fills = new HashMap<>();
+    StringJoiner values = new StringJoiner(",");
+    for (byte[][] row : rows) {
+      List<String> literals = new ArrayList<>();
+      for (int i = 0; i < fields.length; i++) {
+        literals.add(Cells.literal(fields[i], row[i]));
+        if (!evaluate.rows()) {
+          fills.put(evaluate.holes().get(i), literals.get(i));
+        }
+      }
+      values.add("(" + String.join(",", literals) + ")");
+    }
+    if (evaluate.rows()) {
+      fills.put(evaluate.holes().get(0), values.toString());
+    }
+    Text text = evaluate.statement().render(execution, execution.home(), fills);
+    return execution.step(text, execution.request.options().forStep(), Expect.COUNT).run();
+  }
+
+  private static ServerRows read(Execution execution, Text query, long most) throws SQLException {
+    Execution step = execution.stepForWrite(query);
+    step.request.options().maxRows = most + 1;
+    try (Results results = step.run()) {
+      return new ServerRows(Objects.requireNonNull(results.next().rows()));
+    }
+  }
+
+  /** The server prints a FLOAT with six digits, but would store all that it has. */
+  private static Text withAllDigits(Text query, Field[] fields) {
+    String names =
+        IntStream.range(0, fields.length).mapToObj(i -> "c" + i).collect(Collectors.joining(", "));
+    String exact =
+        IntStream.range(0, fields.length)
+            .mapToObj(i -> "c" + i + (Cells.isFloat(fields[i]) ? " + 0e0" : ""))
+            .collect(Collectors.joining(", "));
+    return new Text(
+        "WITH _averti_rows ("
+            + names
+            + ") AS ("
+            + query.sql()
+            + "\n) SELECT "
+            + exact
+            + " FROM _averti_rows",
+        query.parameters());
+  }
+
+  /**
+   * What is only a warning in a query, such as a division by zero, is an error in a strict write.
+   */
+  private static void refuseWarnings(Execution execution, List<Condition> conditions)
+      throws SQLException {
+    boolean strict =
+        execution.executor.sqlMode().contains("STRICT_") && !execution.sql().has(1, "IGNORE");
+    for (Condition condition : conditions) {
+      if (strict && List.of(1265, 1292, 1365, 1411).contains(condition.code())) {
+        throw new SQLException(
+            condition.message(),
+            MysqlErrorNumbers.mysqlToSqlstate(condition.code()),
+            condition.code());
+      }
+    }
+  }
+}

@@ -1,0 +1,303 @@
+package dev.averti.exec;
+
+import com.mysql.cj.jdbc.ClientPreparedStatement;
+import dev.averti.cluster.Topology;
+import dev.averti.exec.Plans.Planned;
+import dev.averti.exec.Request.Expect;
+import dev.averti.map.Shard;
+import dev.averti.plan.Action;
+import dev.averti.plan.Bindings;
+import dev.averti.plan.Change;
+import dev.averti.plan.Control;
+import dev.averti.plan.Effects;
+import dev.averti.plan.Insert;
+import dev.averti.plan.Plan;
+import dev.averti.plan.Read;
+import dev.averti.plan.Route;
+import dev.averti.plan.SchemaChange;
+import dev.averti.plan.Template.Text;
+import dev.averti.session.Diagnostics;
+import dev.averti.session.Session;
+import dev.averti.session.State;
+import dev.averti.sql.Sql;
+import dev.averti.sql.Token;
+import dev.averti.support.Errors;
+import dev.averti.support.SqlSupplier;
+import java.math.BigDecimal;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One run of one statement: its plan and values, and what the steps that it takes share. */
+final class Execution implements Bindings {
+  /** A statement is rewritten at most a few times before it can be sent. */
+  private static final int MOST_STEPS_DEEP = 8;
+
+  final Executor executor;
+  final Session session;
+  final Topology topology;
+  final Request request;
+  final Plan plan;
+  final Cancellation cancellation;
+  final Shards shards;
+
+  /** Whether it reads for a write, and so must see the latest rows rather than a snapshot. */
+  boolean forWrite;
+
+  /** The parameters, with any that the driver has added. */
+  @Nullable Parameters parameters;
+
+  private final Sql sql;
+  private final @Nullable Execution parent;
+  private final int depth;
+  private @Nullable String clock;
+  private @Nullable Map<Integer, String> rendered;
+
+  Execution(
+      Executor executor,
+      Request request,
+      Planned planned,
+      Cancellation cancellation,
+      @Nullable Execution parent) {
+    this.executor = executor;
+    this.session = executor.session;
+    this.topology = session.topology();
+    this.request = request;
+    this.parameters = request.parameters();
+    this.sql = planned.sql();
+    this.plan = planned.plan();
+    this.cancellation = cancellation;
+    this.parent = parent;
+    this.depth = parent == null ? 0 : parent.depth + 1;
+    this.clock = parent == null ? null : parent.clock;
+    this.shards = new Shards(this);
+  }
+
+  Results run() throws SQLException {
+    Action action = plan.action();
+    if (session.awaitsTransaction() && !session.isInTransaction() && usesTables(action)) {
+      // The transaction ends with the statement, so its rows cannot wait on the server.
+      Options options = request.options();
+      int fetchSize = options.fetchSize;
+      options.fetchSize = 0;
+      try {
+        return atomically(() -> dispatch(action));
+      } finally {
+        options.fetchSize = fetchSize;
+      }
+    }
+    return dispatch(action);
+  }
+
+  private static boolean usesTables(Action action) {
+    return action instanceof Action.Direct direct
+        ? direct.usesTables()
+        : !(action instanceof Control
+            || action instanceof Action.Script
+            || action instanceof SchemaChange);
+  }
+
+  private Results dispatch(Action action) throws SQLException {
+    if (action instanceof Read read) {
+      return Reads.run(this, read);
+    } else if (action instanceof Action.Direct direct) {
+      return Writes.direct(this, direct);
+    } else if (action instanceof Insert insert) {
+      return new Inserts(this, insert).run();
+    } else if (action instanceof Change change) {
+      return new Changes(this, change).run();
+    } else if (action instanceof Action.Evaluate evaluate) {
+      return Evaluation.run(this, evaluate);
+    } else if (action instanceof Control control) {
+      return Controls.run(this, control);
+    } else if (action instanceof SchemaChange change) {
+      return SchemaChanges.run(this, change);
+    } else if (action instanceof Action.Explain explain) {
+      return Explanation.run(this, explain);
+    } else if (action instanceof Action.Unreadable unreadable) {
+      shards.checkSyntax();
+      throw Errors.refused(unreadable.reason());
+    }
+    return Scripts.run(this);
+  }
+
+  /** A statement to run as a step of this one. Its marks stand for this one's parameters. */
+  Execution step(Text text, Options options, Expect expect) throws SQLException {
+    if (depth == MOST_STEPS_DEEP) {
+      throw Errors.refused(
+          "The statement's values cannot be made plain enough to route. Bind them as parameters.");
+    }
+    Request step =
+        new Request(
+            text.sql(),
+            parameters == null ? null : parameters.select(text.parameters()),
+            options,
+            expect);
+    return new Execution(executor, step, executor.plan(text.sql(), false), cancellation, this);
+  }
+
+  /** The same execution, by the plan that the definitions give now. */
+  Execution replanned() throws SQLException {
+    Execution again =
+        new Execution(executor, request, executor.plan(request), cancellation, parent);
+    again.forWrite = forWrite;
+    return again;
+  }
+
+  /** A query whose rows a write depends on. */
+  Execution stepForWrite(Text query) throws SQLException {
+    Execution step = step(query, request.options().forStep(), Expect.ROWS);
+    step.forWrite = true;
+    return step;
+  }
+
+  Effects effects() {
+    return plan.effects();
+  }
+
+  Diagnostics diagnostics() {
+    return executor.diagnostics;
+  }
+
+  Shard shard(int index) {
+    return topology.map().shards().get(index);
+  }
+
+  Shard home() {
+    return topology.map().home();
+  }
+
+  /** What its connections must be like. */
+  State state() {
+    return clock == null ? session.state() : session.state().with("@@timestamp", clock);
+  }
+
+  /** From now on NOW() is the same on every shard, as it is throughout one server's statement. */
+  void stopClock(int shard) throws SQLException {
+    if (clock == null && !session.state().variables().containsKey("@@timestamp")) {
+      clock = shards.now(shard);
+    }
+  }
+
+  /** Whether it is only being explained, and so must change nothing. */
+  boolean isDryRun() {
+    return parent != null && parent.plan.action() instanceof Action.Explain;
+  }
+
+  boolean isNonAtomic() {
+    return plan.hints().nonAtomic() || (parent != null && parent.isNonAtomic());
+  }
+
+  /** Whether it may write on a shard besides one that it or its transaction has written. */
+  boolean maySpanShards() {
+    return session.spansShards() || isNonAtomic();
+  }
+
+  <T> T atomically(SqlSupplier<T> steps) throws SQLException {
+    return session.atomically(isNonAtomic(), steps);
+  }
+
+  /** Refuses a statement that must go to every shard, if the URL says to. */
+  void checkScatter(Route.Reach reach) throws SQLException {
+    String reason = session.url().rejectsScatter() && !mayScatter() ? reach.scatterReason() : null;
+    if (reason != null) {
+      throw Errors.refused(
+          "The statement must go to every shard, because "
+              + reason
+              + ", and the URL has scatter=reject. Give the key, or start it with /* shard: scatter */.");
+    }
+  }
+
+  private boolean mayScatter() {
+    return plan.hints().scatter() || (parent != null && parent.mayScatter());
+  }
+
+  /** Fails as Connector/J does if the caller used the wrong method for this kind of result. */
+  void expect(boolean rows) throws SQLException {
+    if (request.expect() == (rows ? Expect.COUNT : Expect.ROWS)) {
+      throw rows
+          ? new SQLException(
+              "Statement.executeUpdate() or Statement.executeLargeUpdate() cannot issue statements that produce result sets.",
+              "01S03")
+          : Errors.misuse(
+              "Statement.executeQuery() cannot issue statements that do not produce result sets.");
+    }
+  }
+
+  @Override
+  public Sql sql() {
+    return sql;
+  }
+
+  @Override
+  public @Nullable Object parameter(int index) throws SQLException {
+    Object value = Objects.requireNonNull(parameters).value(index);
+    if (value != Parameters.ASK) {
+      return value;
+    }
+    Sql literal = Sql.fixed(parameterText(index), sql.dialect());
+    boolean negative = literal.at(0).is("-");
+    Token token = literal.at(literal.size() - 1);
+    if (literal.size() != (negative ? 2 : 1) || token.kind() == Token.Kind.WORD) {
+      return literal.size() == 1 && token.is("NULL") ? null : UNKNOWN;
+    }
+    Object read = token.value();
+    if (!negative) {
+      return read;
+    }
+    return read instanceof Double number
+        ? (Object) (-number)
+        : new BigDecimal(read.toString()).negate();
+  }
+
+  /**
+   * Connector/J's time zones, fractions and target types all bear on what it sends, so it is asked.
+   */
+  @Override
+  public String parameterText(int index) throws SQLException {
+    if (rendered == null) {
+      rendered = new HashMap<>();
+    }
+    String text = rendered.get(index);
+    if (text == null) {
+      text =
+          executor.lend(
+              false,
+              link -> {
+                try (PreparedStatement statement =
+                    link.connection().clientPrepareStatement("SELECT ?")) {
+                  Objects.requireNonNull(parameters).setter(index).set(statement, 1);
+                  var bound =
+                      ((ClientPreparedStatement) statement).getQueryBindings().getBindValues()[0];
+                  return bound.isNull() ? "NULL" : bound.getString();
+                }
+              });
+      rendered.put(index, text);
+    }
+    return text;
+  }
+
+  @Override
+  public boolean speaksUnicode() {
+    String set = session.state().variables().get("@@character_set_client");
+    String connection = session.state().variables().get("@@character_set_connection");
+    String encoding = session.url().connectorProperty("characterEncoding");
+    return (set == null || set.contains("utf8"))
+        && (connection == null || connection.contains("utf8"))
+        && (encoding == null || encoding.matches("(?i)utf-?8(mb4)?"));
+  }
+
+  @Override
+  public long diagnostic(Diagnostic which) {
+    Diagnostics last = diagnostics();
+    return switch (which) {
+      case ROW_COUNT -> last.rowCount;
+      case FOUND_ROWS -> last.foundRows;
+      case WARNING_COUNT -> last.conditions.size();
+      case ERROR_COUNT -> last.conditions.stream().filter(c -> c.level().equals("Error")).count();
+    };
+  }
+}

@@ -1,0 +1,284 @@
+package dev.averti.exec;
+
+import com.mysql.cj.jdbc.JdbcConnection;
+import dev.averti.cluster.Cluster;
+import dev.averti.cluster.Topology;
+import dev.averti.exec.Plans.Context;
+import dev.averti.exec.Plans.Planned;
+import dev.averti.plan.Control;
+import dev.averti.pool.Server;
+import dev.averti.rows.Host;
+import dev.averti.session.Diagnostics;
+import dev.averti.session.Link;
+import dev.averti.session.Session;
+import dev.averti.session.State;
+import dev.averti.session.Variables;
+import dev.averti.sql.Dialect;
+import dev.averti.support.Errors;
+import dev.averti.support.SqlFunction;
+import dev.averti.support.SqlSupplier;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a logical connection's statements, one at a time, whichever threads they come from. */
+public final class Executor {
+  /** By the number of trailing zeros in their JDBC constants. */
+  private static final List<String> ISOLATION_LEVELS =
+      List.of("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE");
+
+  final Session session;
+  final Diagnostics diagnostics = new Diagnostics();
+  private final ReentrantLock lock = new ReentrantLock();
+  private @Nullable Scope scope;
+  private @Nullable Host host;
+
+  /** What statements are planned in, kept for as long as the map and state stay the same. */
+  private record Scope(Topology topology, State state, Plans plans, Context context) {}
+
+  public Executor(Cluster cluster) {
+    session = new Session(cluster);
+  }
+
+  /** Does something to the session, which must be open. */
+  public <T extends @Nullable Object> T withSession(SqlFunction<Session, T> work)
+      throws SQLException {
+    return locked(
+        () -> {
+          checkOpen();
+          return work.apply(session);
+        });
+  }
+
+  <T extends @Nullable Object> T locked(SqlSupplier<T> work) throws SQLException {
+    lock.lock();
+    try {
+      return work.get();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  public boolean isClosed() {
+    return session.isClosed();
+  }
+
+  public void checkOpen() throws SQLException {
+    if (session.isClosed()) {
+      throw new SQLNonTransientConnectionException(
+          "No operations allowed after connection closed.", "08003");
+    }
+  }
+
+  public void close() {
+    lock.lock();
+    try {
+      session.close();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Closes it even while another thread is waiting for a shard. */
+  public void abort() throws SQLException {
+    session.abort();
+    close();
+  }
+
+  public Results execute(Request request, Cancellation cancellation) throws SQLException {
+    return timed(request.options(), cancellation, () -> start(request, cancellation).run());
+  }
+
+  /** Runs a batch. The results hold no count: those go into {@code counts}, in the same order. */
+  public Results executeBatch(List<Request> batch, long[] counts, Cancellation cancellation)
+      throws SQLException {
+    return timed(
+        batch.get(0).options(),
+        cancellation,
+        () -> new Batch(this, batch, counts, cancellation).run());
+  }
+
+  <T> T timed(Options options, Cancellation cancellation, SqlSupplier<T> work) throws SQLException {
+    lock.lock();
+    Future<?> clock = cancellation.startClock(options.timeoutSeconds);
+    try {
+      checkOpen();
+      return work.get();
+    } catch (SQLException e) {
+      diagnostics.rowCount = -1;
+      diagnostics.conditions =
+          List.of(
+              new Diagnostics.Condition("Error", e.getErrorCode(), String.valueOf(e.getMessage())));
+      throw e;
+    } finally {
+      if (clock != null) {
+        clock.cancel(false);
+      }
+      lock.unlock();
+    }
+  }
+
+  Execution start(Request request, Cancellation cancellation) throws SQLException {
+    return new Execution(this, request, plan(request), cancellation, null);
+  }
+
+  Planned plan(Request request) throws SQLException {
+    if (request.sql().isEmpty()) {
+      throw Errors.misuse("Can not issue empty query.");
+    }
+    Parameters parameters = request.parameters();
+    if (parameters != null) {
+      parameters.requireAll();
+    }
+    Planned planned = plan(request.sql(), parameters != null);
+    if (planned.plan().parameters() > (parameters == null ? 0 : parameters.count())) {
+      throw Errors.syntax("The statement has a ? with no value. Use a PreparedStatement.");
+    }
+    return planned;
+  }
+
+  Planned plan(String sql, boolean recurs) throws SQLException {
+    Scope current = scope();
+    return current.plans.get(sql, recurs, current.context);
+  }
+
+  public int parameterCount(String sql) throws SQLException {
+    return withSession(unused -> scope().plans.lex(sql, scope().context).parameterCount());
+  }
+
+  @SuppressWarnings(
+      "ReferenceEquality") // An unchanged state is the same object, or has the same map.
+  private Scope scope() throws SQLException {
+    Topology topology = session.topology();
+    State state = session.state();
+    Scope known = scope;
+    if (known != null
+        && known.topology == topology
+        && known.state.variables() == state.variables()
+        && Objects.equals(known.state.database(), state.database())) {
+      return known;
+    }
+    Server server = topology.server();
+    Context context =
+        new Context(
+            Dialect.of(server.mariaDb(), server.version(), sqlMode()),
+            Objects.requireNonNullElse(state.database(), topology.map().database()));
+    scope =
+        new Scope(topology, state, Plans.of(topology, isOn("allowMultiQueries", false)), context);
+    return scope;
+  }
+
+  /** The value of one of Connector/J's switches. */
+  public boolean isOn(String property, boolean byDefault) {
+    String value = session.url().connectorProperty(property);
+    return value == null
+        ? byDefault
+        : value.equalsIgnoreCase("true") || value.equalsIgnoreCase("yes");
+  }
+
+  String sqlMode() throws SQLException {
+    String set = session.state().variables().get(Variables.SQL_MODE);
+    return set == null ? session.topology().server().sqlMode() : Variables.unquote(set);
+  }
+
+  String isolationVariable() throws SQLException {
+    return scope().context.dialect().transactionVariables() + "isolation";
+  }
+
+  /** The state with an isolation level, given as a {@link Connection} constant. */
+  State withIsolation(State state, int level) throws SQLException {
+    boolean original = level == session.topology().server().isolation();
+    String name = ISOLATION_LEVELS.get(Integer.numberOfTrailingZeros(level));
+    return state.with(isolationVariable(), original ? null : Variables.word(name));
+  }
+
+  public void setIsolation(int level) throws SQLException {
+    if (Integer.bitCount(level) != 1 || level < 0 || level > Connection.TRANSACTION_SERIALIZABLE) {
+      throw new SQLException("Unsupported transaction isolation level '" + level + "'", "S1C00");
+    }
+    withSession(
+        open -> {
+          open.state(withIsolation(open.state(), level));
+          return level;
+        });
+  }
+
+  public int isolation() throws SQLException {
+    return withSession(
+        open -> {
+          String set =
+              open.state().variables().isEmpty()
+                  ? null
+                  : open.state().variables().get(isolationVariable());
+          return set == null
+              ? open.topology().server().isolation()
+              : 1 << ISOLATION_LEVELS.indexOf(Variables.unquote(set));
+        });
+  }
+
+  public void use(String database) throws SQLException {
+    withSession(unused -> Controls.use(this, new Control.Use(database)));
+  }
+
+  /**
+   * Lends a physical connection, for questions that change nothing. Result sets must be detached
+   * from it.
+   *
+   * @param home whether the work runs queries, which only home can answer for every table
+   */
+  public <T extends @Nullable Object> T lend(boolean home, SqlFunction<Link, T> work)
+      throws SQLException {
+    return withSession(
+        open -> {
+          Link link = open.lend(home ? open.topology().map().home().index() : open.anyShard(false));
+          try {
+            if (home) {
+              link.prepare(open.state());
+            }
+            return work.apply(link);
+          } catch (SQLException e) {
+            throw open.failure(link, e, false);
+          } finally {
+            open.release(link);
+          }
+        });
+  }
+
+  /** Connector/J's own connection, which from now on is the session's only one. */
+  public JdbcConnection unwrap() throws SQLException {
+    if (session.topology().map().shards().size() > 1) {
+      throw Errors.refused(
+          "A connection to several shards has no one Connector/J connection behind it.");
+    }
+    return lend(
+        true,
+        link -> {
+          session.pin(link);
+          link.prepare(session.state());
+          return link.connection();
+        });
+  }
+
+  /** A result set of its own over an execution's generated keys, if it has any. */
+  public ResultSet keys(@Nullable ResultSet keys) throws SQLException {
+    Results none = new Results();
+    if (keys == null) {
+      Writes.setKeys(none, this, List.of());
+    }
+    return host().copy(Objects.requireNonNull(keys == null ? none.keys : keys));
+  }
+
+  /** Something to make result sets with, when no connection is at hand. */
+  Host host() throws SQLException {
+    if (host == null) {
+      host = lend(false, Link::host);
+    }
+    return host;
+  }
+}

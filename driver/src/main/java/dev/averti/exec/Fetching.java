@@ -1,0 +1,271 @@
+package dev.averti.exec;
+
+import com.mysql.cj.result.Field;
+import dev.averti.exec.Scatter.Reading;
+import dev.averti.plan.Gather;
+import dev.averti.plan.Gather.Feed;
+import dev.averti.plan.Gather.Part;
+import dev.averti.plan.Gather.Selectivity;
+import dev.averti.plan.Route;
+import dev.averti.plan.Template.Hole;
+import dev.averti.plan.Template.Text;
+import dev.averti.rows.Cells;
+import dev.averti.rows.Rows;
+import dev.averti.schema.ShardKey;
+import dev.averti.session.Diagnostics.Condition;
+import dev.averti.session.Link;
+import dev.averti.session.State;
+import dev.averti.sql.Query;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fetches the parts of a {@link Gather}, the likely smallest first, so that the values in one can
+ * narrow the next.
+ */
+final class Fetching {
+  /** Takes a part's rows, and returns the SQL that stands for them in the finishing statement. */
+  interface Sink {
+    String take(Part part, Field[] fields, Rows rows) throws SQLException;
+  }
+
+  /** Beyond this many values, or characters of them, a list costs more than it saves. */
+  private static final int MOST_KEYS = 50_000;
+
+  private static final int MOST_KEY_TEXT = 1 << 20;
+
+  /** The values in one column of a part: each as SQL, and as a shard key. */
+  private static final class Keys {
+    final Map<String, Object> values = new LinkedHashMap<>();
+    int length;
+
+    boolean overflows() {
+      return values.size() > MOST_KEYS || length > MOST_KEY_TEXT;
+    }
+  }
+
+  private record Source(int part, int column) {}
+
+  final List<Condition> conditions = new ArrayList<>();
+  private final Execution execution;
+  private final List<Part> parts;
+  private final Route.Reach reach;
+  private final int anyShard;
+  private final State state;
+  private final Map<Source, Keys> keys = new HashMap<>();
+  private final List<Integer> pending;
+  private long allowance;
+
+  /** Reference tables are read on {@code anyShard}. */
+  Fetching(Execution execution, Gather gather, Route.Reach reach, int anyShard, State state) {
+    this.anyShard = anyShard;
+    this.execution = execution;
+    this.parts = gather.parts();
+    this.reach = reach;
+    this.state = state;
+    this.pending = new ArrayList<>(IntStream.range(0, parts.size()).boxed().toList());
+    this.allowance = execution.session.url().gatherLimit();
+  }
+
+  /**
+   * Returns the fills for the finishing statement.
+   *
+   * @param inPlace whether that statement may read for itself the parts that stay
+   */
+  Map<Hole, String> run(boolean inPlace, Sink sink) throws SQLException {
+    Map<Hole, String> copies = new HashMap<>();
+    while (!pending.isEmpty()) {
+      Integer next = pending.stream().min(Comparator.comparingInt(this::rank)).orElseThrow();
+      Part part = parts.get(next);
+      pending.remove(next);
+      List<Integer> wanted = isNarrowed(part) ? columnsWanted(next) : List.of();
+      if (!inPlace || !part.stays()) {
+        copies.put(part.copy(), fetch(next, wanted, false, sink));
+      } else if (!wanted.isEmpty()) {
+        fetch(
+            next, wanted, true, (scouted, fields, rows) -> Integer.toString(rows.toList().size()));
+      }
+    }
+    return copies;
+  }
+
+  private int rank(int index) {
+    Part part = parts.get(index);
+    if (part.targets().areKeyed(reach)) {
+      return 0;
+    }
+    if (part.feeds().stream().anyMatch(feed -> keys(feed) != null)) {
+      return 1;
+    }
+    return switch (part.selectivity()) {
+      case EQUALITY -> part.stays() ? 2 : 3;
+      case OTHER -> part.stays() ? 4 : 5;
+      case NONE -> 6;
+    };
+  }
+
+  private boolean isNarrowed(Part part) {
+    return part.selectivity() != Selectivity.NONE
+        || part.limit() != null
+        || part.targets().areKeyed(reach)
+        || part.feeds().stream().anyMatch(feed -> keys(feed) != null);
+  }
+
+  private @Nullable Keys keys(Feed feed) {
+    return keys.get(new Source(feed.source(), feed.column()));
+  }
+
+  /** The columns of a part whose values could narrow one that is still to come. */
+  private List<Integer> columnsWanted(int source) {
+    return pending.stream()
+        .flatMap(index -> parts.get(index).feeds().stream())
+        .filter(feed -> feed.source() == source)
+        .map(Feed::column)
+        .distinct()
+        .toList();
+  }
+
+  /** A part that is only scouted for its values is given up once it has too many. */
+  private String fetch(int index, List<Integer> wanted, boolean scouting, Sink sink)
+      throws SQLException {
+    Part part = parts.get(index);
+    BitSet shards = part.targets().in(reach, anyShard);
+    Map<Integer, Map<Hole, String>> conditionsByShard = narrow(part, shards);
+    long most = scouting ? MOST_KEYS : allowance;
+    List<Link> links = execution.shards.links(shards, execution.shards::reader);
+    try (Scatter scatter =
+        new Scatter(
+            execution,
+            links,
+            state,
+            Reading.STREAMED,
+            link -> {
+              int shard = link.shard().index();
+              Text text =
+                  text(
+                      execution,
+                      part,
+                      shard,
+                      conditionsByShard.getOrDefault(shard, Map.of()),
+                      most);
+              return Reads.latest(execution, link, text);
+            })) {
+      Field[] fields = scatter.fields();
+      Map<Source, Keys> found = new HashMap<>();
+      wanted.forEach(column -> found.put(new Source(index, column), new Keys()));
+      Rows source = Rows.concatenate(scatter.sources());
+      long[] read = {0};
+      Rows rows =
+          () -> {
+            byte[][] row = source.next();
+            if (row != null && ++read[0] > most) {
+              if (!scouting) {
+                throw tooMany(part);
+              }
+              found.clear();
+              return null;
+            }
+            if (row != null) {
+              found
+                  .entrySet()
+                  .removeIf(entry -> !add(entry.getValue(), fields, row, entry.getKey().column()));
+            }
+            return row;
+          };
+      String copy = sink.take(part, fields, rows);
+      allowance -= scouting ? 0 : read[0];
+      keys.putAll(found);
+      conditions.addAll(scatter.conditions());
+      return copy;
+    }
+  }
+
+  /** A part's query for one shard, which sends one row more than may be taken. */
+  static Text text(
+      Execution execution, Part part, int shard, Map<Hole, String> conditions, long most)
+      throws SQLException {
+    long limit = most == Long.MAX_VALUE ? most : most + 1;
+    Query.Tail own = part.limit();
+    if (own != null) {
+      long offset = Math.min(limit, execution.count(own.offset(), 0));
+      limit = offset + Math.min(limit - offset, execution.count(own.limit(), 0));
+    }
+    return part.fetch()
+        .render(execution, execution.shard(shard), conditions)
+        .plus(" LIMIT " + limit);
+  }
+
+  /** Adds a row's value, and says whether the list is still short enough to use. */
+  private static boolean add(Keys keys, Field[] fields, byte[][] row, int column) {
+    Object value = Cells.value(fields[column], row[column]);
+    if (value != null) {
+      String literal = Cells.literal(fields[column], row[column]);
+      keys.length += keys.values.put(literal, value) == null ? literal.length() : 0;
+    }
+    return !keys.overflows();
+  }
+
+  /** Works out each shard's conditions, and takes out the shards that have none of the keys. */
+  private Map<Integer, Map<Hole, String>> narrow(Part part, BitSet shards) throws SQLException {
+    Map<Integer, Map<Hole, String>> conditionsByShard = new HashMap<>();
+    BitSet empty = new BitSet();
+    for (Feed feed : part.feeds()) {
+      Keys known = keys(feed);
+      if (known == null) {
+        continue;
+      }
+      Map<Integer, List<String>> lists = new HashMap<>();
+      shards.stream().forEach(shard -> lists.put(shard, new ArrayList<>()));
+      ShardKey key = feed.key();
+      for (Map.Entry<String, Object> value : known.values.entrySet()) {
+        int owner =
+            key == null || value.getKey().startsWith("CONVERT")
+                ? ShardKey.UNKNOWN
+                : key.shardMatching(value.getValue());
+        lists.forEach(
+            (shard, list) -> {
+              if (owner == ShardKey.UNKNOWN || owner == shard) {
+                list.add(value.getKey());
+              }
+            });
+      }
+      lists.forEach(
+          (shard, list) -> {
+            empty.set(shard, empty.get(shard) || list.isEmpty());
+            String condition =
+                list.isEmpty()
+                    ? " AND FALSE"
+                    : " AND " + feed.target() + " IN (" + String.join(",", list) + ")";
+            // A converted literal has a collation of its own, which would clash with the column's.
+            if (list.stream().noneMatch(literal -> literal.startsWith("CONVERT"))) {
+              conditionsByShard
+                  .computeIfAbsent(shard, s -> new HashMap<>())
+                  .put(feed.condition(), condition);
+            }
+          });
+    }
+    int first = shards.nextSetBit(0);
+    shards.andNot(empty);
+    shards.set(first, shards.get(first) || shards.isEmpty());
+    return conditionsByShard;
+  }
+
+  private SQLException tooMany(Part part) {
+    return Errors.refused(
+        "The statement needs more than "
+            + execution.session.url().gatherLimit()
+            + " rows brought together on one server; the limit was passed in "
+            + (part.table().isEmpty() ? "the shards' partial groups" : "the table " + part.table())
+            + ". Filter it more, join on the shard key, or raise the URL parameter gatherLimit."
+            + " EXPLAIN SHARDS shows what is fetched.");
+  }
+}

@@ -1,0 +1,256 @@
+package dev.averti.exec;
+
+import com.mysql.cj.result.Field;
+import dev.averti.exec.Scatter.Reading;
+import dev.averti.plan.Gather;
+import dev.averti.plan.Gather.Part;
+import dev.averti.plan.Gather.Shipped;
+import dev.averti.plan.Read;
+import dev.averti.plan.Route;
+import dev.averti.plan.Template;
+import dev.averti.plan.Template.Hole;
+import dev.averti.plan.Template.Text;
+import dev.averti.rows.Rows;
+import dev.averti.rows.ServerRows;
+import dev.averti.schema.Column;
+import dev.averti.session.Harvest;
+import dev.averti.session.Link;
+import dev.averti.session.Session;
+import dev.averti.session.State;
+import dev.averti.session.Variables;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a {@link Gather} for a query. The parts are read on the session's own connections, so that
+ * they see its transaction. They are loaded into temporary tables on another connection, which
+ * works even when that transaction is read-only, and the query finishes there.
+ */
+final class Gathering {
+  /** Short enough for an index on any row format. */
+  private static final int LONGEST_INDEXED = 191;
+
+  private final Execution execution;
+  private final Session session;
+  private final Read read;
+  private final Gather gather;
+  private final Route.Reach reach;
+  private final List<String> tables = new ArrayList<>();
+  private final Map<String, String> names = new HashMap<>();
+  private boolean cleared;
+
+  Gathering(Execution execution, Read read, Route.Reach reach) throws SQLException {
+    this.execution = execution;
+    this.session = execution.session;
+    this.read = read;
+    this.gather = read.gather();
+    this.reach = reach;
+  }
+
+  Results run() throws SQLException {
+    if (execution.effects().pins() && execution.sql().find("GET_LOCK") >= 0) {
+      throw Errors.refused(
+          "GET_LOCK cannot be part of a query across shards. Call it in a statement of its own.");
+    }
+    int shard = gather.finisher(reach, execution.home().index());
+    if (execution.effects().readsClock()) {
+      execution.stopClock(shard);
+    }
+    Link finisher = session.aside(shard);
+    names.putAll(Sending.names(execution, finisher.shard()));
+    Results results = null;
+    try {
+      results = run(finisher);
+      return results;
+    } finally {
+      if (results == null) {
+        clear(finisher);
+      }
+    }
+  }
+
+  private Results run(Link finisher) throws SQLException {
+    // A bare column beside an aggregate comes from any row of its group. The server has agreed to
+    // that by keys which the copies lack, and checkSyntax lets it say so.
+    String sqlMode = execution.executor.sqlMode();
+    String lenient = RowLoader.without(sqlMode, "ONLY_FULL_GROUP_BY|ANSI");
+    State reading = execution.shards.unlimited();
+    State grouping =
+        lenient.equals(sqlMode)
+            ? reading
+            : reading.with(Variables.SQL_MODE, Variables.word(lenient));
+    // It must not wait for the session's own locks: READ COMMITTED takes none to describe a table.
+    State finishing =
+        execution
+            .executor
+            .withIsolation(grouping, Connection.TRANSACTION_READ_COMMITTED)
+            .withReadOnly(false)
+            .with("@@lock_wait_timeout", "10");
+    if (!gather.checked().get()) {
+      execution.shards.checkSyntax(
+          finisher, reading.withReadOnly(false), read.whole().render(execution, finisher.shard()));
+      gather.checked().set(true);
+    }
+    boolean groups = gather.parts().stream().anyMatch(part -> part.table().isEmpty());
+    Fetching fetching =
+        new Fetching(
+            execution, gather, reach, finisher.shard().index(), groups ? grouping : reading);
+    State loading = RowLoader.state(execution, finishing);
+    // The finisher's own rows need no copy unless the session sees them otherwise than a new
+    // connection does.
+    boolean inPlace = !session.isInTransaction() && !session.hasPinned();
+    Map<Hole, String> copies =
+        fetching.run(inPlace, (part, fields, rows) -> copy(finisher, loading, part, fields, rows));
+    Text text = gather.finish().render(execution, finisher.shard(), copies);
+
+    String limit =
+        execution.forWrite ? null : session.state().variables().get("@@sql_select_limit");
+    State state = finishing.with("@@sql_select_limit", limit);
+    List<String> variables = execution.effects().variables();
+    if (!variables.isEmpty()) {
+      // If it fails halfway, nobody knows what it has set.
+      finisher.spoil();
+    }
+    if (!gather.returnsRows()) {
+      execution.expect(false);
+      Shards.Update update =
+          execution.shards.on(finisher, state, false, link -> execution.shards.update(link, text));
+      harvest(finisher, variables);
+      clear(finisher);
+      return Writes.results(execution, update.count(), update.conditions(), List.of());
+    }
+    execution.expect(true);
+    session.retain(finisher);
+    boolean streams = execution.request.options().streams();
+    long most = Reads.mostRows(execution, Long.MAX_VALUE, true);
+    Reading how =
+        streams ? Reading.BY_CALLER : most < Long.MAX_VALUE ? Reading.STREAMED : Reading.WHOLE;
+    Scatter scatter = new Scatter(execution, List.of(finisher), state, how, link -> text);
+    try {
+      return Reads.deliver(
+          execution,
+          scatter,
+          scatter.fields(),
+          scatter.sources().get(0).slice(0, most),
+          names,
+          () -> {
+            scatter.close();
+            if (scatter.conditions().isEmpty()) {
+              scatter.conditions().addAll(fetching.conditions);
+            }
+            try {
+              harvest(finisher, variables);
+            } finally {
+              clear(finisher);
+            }
+          });
+    } catch (SQLException | RuntimeException | Error e) {
+      scatter.close();
+      throw e;
+    }
+  }
+
+  private void harvest(Link finisher, List<String> variables) throws SQLException {
+    List<String> functions = new ArrayList<>();
+    if (execution.effects().countsRows()) {
+      functions.add(Harvest.FOUND_ROWS);
+    }
+    if (execution.effects().setsInsertId()) {
+      functions.add(Harvest.INSERT_ID);
+    }
+    Harvest.run(session, finisher, variables, functions, execution.diagnostics());
+  }
+
+  private String copy(Link finisher, State loading, Part part, Field[] fields, Rows rows)
+      throws SQLException {
+    String name = "_averti_copy" + tables.size();
+    String table = Names.quote(finisher.shard().database()) + "." + name;
+    String indexes =
+        part.columns().stream()
+            .filter(column -> column.joined() && isIndexable(column.column()))
+            .map(column -> "KEY (" + Names.quote(column.name()) + ")")
+            .collect(Collectors.joining(", "));
+    Text shape = part.shape().render(execution, finisher.shard());
+    String create =
+        "CREATE TEMPORARY TABLE "
+            + table
+            + (indexes.isEmpty() ? "" : " (" + indexes + ")")
+            + " AS ";
+    checkStar(finisher, loading, part);
+    tables.add(table);
+    names.put(name, part.table());
+    execution.shards.on(
+        finisher,
+        loading,
+        false,
+        link -> execution.shards.update(link, new Text(create + shape.sql(), shape.parameters())));
+    List<@Nullable Column> columns = new ArrayList<>();
+    part.columns().forEach(column -> columns.add(column.column()));
+    RowLoader.load(
+        "INSERT INTO " + table,
+        columns,
+        fields,
+        rows,
+        sql ->
+            execution.shards.on(
+                finisher, loading, false, link -> execution.shards.update(link, Text.of(sql))));
+    return table + " " + Names.quote(part.alias());
+  }
+
+  private static boolean isIndexable(@Nullable Column column) {
+    return column != null
+        && (column.isInteger()
+            || column.type().matches("char|varchar|binary|varbinary|date|datetime|decimal"))
+        && (column.isInteger() || column.size() <= LONGEST_INDEXED);
+  }
+
+  /**
+   * A column that was added a moment ago would be missing from a star, with no error to show it.
+   */
+  private void checkStar(Link finisher, State state, Part part) throws SQLException {
+    Template star = part.star();
+    if (star == null) {
+      return;
+    }
+    Text text = star.render(execution, finisher.shard());
+    Field[] now =
+        new ServerRows(
+                execution.shards.on(
+                    finisher, state, false, link -> execution.shards.query(link, text)))
+            .fields();
+    if (!Arrays.stream(now)
+        .map(Field::getName)
+        .toList()
+        .equals(part.columns().stream().map(Shipped::name).toList())) {
+      throw new SQLException(
+          "The table " + part.table() + " is being altered. Run the statement again.",
+          "21S01",
+          1136);
+    }
+  }
+
+  /** Drops the copies; if that fails, closing the connection does. */
+  private void clear(Link finisher) {
+    if (cleared) {
+      return;
+    }
+    cleared = true;
+    try {
+      if (!tables.isEmpty()) {
+        finisher.execute("DROP TEMPORARY TABLE IF EXISTS " + String.join(", ", tables));
+      }
+    } catch (SQLException e) {
+      finisher.spoil();
+    }
+    session.release(finisher);
+  }
+}

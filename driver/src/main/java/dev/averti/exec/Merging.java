@@ -1,0 +1,178 @@
+package dev.averti.exec;
+
+import com.mysql.cj.result.Field;
+import dev.averti.exec.Scatter.Reading;
+import dev.averti.plan.Merge;
+import dev.averti.plan.Read;
+import dev.averti.plan.Route;
+import dev.averti.plan.Template;
+import dev.averti.plan.Template.Text;
+import dev.averti.rows.Groups;
+import dev.averti.rows.Host;
+import dev.averti.rows.OrderedMerge;
+import dev.averti.rows.RowOrder;
+import dev.averti.rows.Rows;
+import dev.averti.rows.TopRows;
+import dev.averti.session.Link;
+import dev.averti.session.Session;
+import dev.averti.session.State;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntUnaryOperator;
+
+/** Runs a {@link Merge}. */
+final class Merging {
+  /** Beyond this many rows a shard, those that the result will not keep are not held either. */
+  private static final long MOST_HELD = 10_000;
+
+  private final Execution execution;
+  private final Session session;
+  private final Read read;
+  private final Merge merge;
+  private final Route.Reach reach;
+  private final long offset;
+  private final long limit;
+
+  Merging(Execution execution, Read read, Merge merge, Route.Reach reach) throws SQLException {
+    this.execution = execution;
+    this.session = execution.session;
+    this.read = read;
+    this.merge = merge;
+    this.reach = reach;
+    this.offset = execution.count(merge.offset(), 0);
+    this.limit =
+        Reads.mostRows(
+            execution, execution.count(merge.limit(), Long.MAX_VALUE), merge.limit() != null);
+  }
+
+  /** How many rows are needed to find the last that is wanted. */
+  private long needed() {
+    return offset + Math.min(limit, Long.MAX_VALUE - offset);
+  }
+
+  private long shardLimit() {
+    return merge.finalOrder().isEmpty() ? needed() : Long.MAX_VALUE;
+  }
+
+  Text text(int shard) throws SQLException {
+    String clause = shardLimit() == Long.MAX_VALUE ? "" : " LIMIT " + shardLimit();
+    return merge
+        .sql()
+        .render(execution, execution.shard(shard), Map.of(merge.shardLimit(), clause));
+  }
+
+  Results run() throws SQLException {
+    BitSet shards = shards();
+    boolean streams = execution.request.options().streams();
+    // All that a plain read fetches ends up in its result, so holding it costs nothing more.
+    boolean keepsAll = merge.groups() == null && offset == 0 && limit == Long.MAX_VALUE;
+    boolean few = shardLimit() <= MOST_HELD || (merge.groups() != null && merge.groups().isEmpty());
+    Scatter scatter =
+        open(
+            shards,
+            streams && !read.locks()
+                ? Reading.BY_CALLER
+                : keepsAll || few ? Reading.WHOLE : Reading.STREAMED);
+    try {
+      Rows rows = rows(scatter);
+      if (read.locks() && session.isInTransaction()) {
+        List<byte[][]> locked = rows.toList();
+        countAsWrites(scatter, locked);
+        rows = Rows.of(locked);
+      }
+      Field[] fields = Host.first(scatter.fields().length - merge.helpers(), scatter.fields());
+      return Reads.deliver(
+          execution,
+          scatter,
+          fields,
+          rows,
+          Sending.names(execution, scatter.links().get(0).shard()),
+          scatter::close);
+    } catch (SQLException | RuntimeException | Error e) {
+      scatter.close();
+      throw e;
+    }
+  }
+
+  /** Locks the rows, and says how many of them each shard has. */
+  long[] lockAndCount() throws SQLException {
+    long[] counts = new long[execution.topology.map().shards().size()];
+    try (Scatter scatter =
+        open(shards(), shardLimit() <= MOST_HELD ? Reading.WHOLE : Reading.STREAMED)) {
+      Rows rows = rows(scatter);
+      for (byte[][] row = rows.next(); row != null; row = rows.next()) {
+        counts[Scatter.origin(row)]++;
+      }
+    }
+    return counts;
+  }
+
+  /** A locking read goes only where it finds rows, since elsewhere it would leave gap locks. */
+  private BitSet shards() throws SQLException {
+    BitSet shards = merge.targets().in(reach);
+    int first = shards.nextSetBit(0);
+    if (execution.effects().readsClock()) {
+      execution.stopClock(first);
+    }
+    Template probe = read.locks() && session.isInTransaction() ? read.probe() : null;
+    if (probe != null) {
+      shards =
+          execution.shards.probe(shards, shard -> probe.render(execution, execution.shard(shard)));
+      shards.set(first, shards.get(first) || shards.isEmpty());
+    }
+    return shards;
+  }
+
+  private Scatter open(BitSet shards, Reading reading) throws SQLException {
+    List<Link> links =
+        execution.shards.links(shards, read.locks() ? session::link : execution.shards::reader);
+    State state = execution.shards.unlimited();
+    return new Scatter(
+        execution,
+        links,
+        read.locks() ? execution.shards.locking(links, state) : state,
+        reading,
+        link ->
+            read.locks()
+                ? text(link.shard().index())
+                : Reads.latest(execution, link, text(link.shard().index())));
+  }
+
+  private Rows rows(Scatter scatter) throws SQLException {
+    Field[] fields = scatter.fields();
+    int visible = fields.length - merge.helpers();
+    IntUnaryOperator position = at -> at < 0 ? visible + ~at : at;
+    Rows rows =
+        merge.order().isEmpty()
+            ? Rows.concatenate(scatter.sources())
+            : new OrderedMerge(scatter.sources(), RowOrder.of(merge.order(), fields, position));
+    if (merge.groups() != null) {
+      rows =
+          new Groups(
+              rows, RowOrder.of(merge.groups(), fields, position), merge.folds(), fields, position);
+    }
+    if (!merge.finalOrder().isEmpty()) {
+      rows = TopRows.of(rows, RowOrder.of(merge.finalOrder(), fields, position), needed());
+    }
+    return rows.slice(offset, limit);
+  }
+
+  /** The shards whose rows a locking read returns are the ones that it counts as writing. */
+  private void countAsWrites(Scatter scatter, List<byte[][]> rows) throws SQLException {
+    BitSet origins = new BitSet();
+    rows.forEach(row -> origins.set(Scatter.origin(row)));
+    List<Link> locked =
+        scatter.links().stream()
+            .filter(link -> merge.groups() != null || origins.get(link.shard().index()))
+            .toList();
+    for (Link link : locked) {
+      Writes.checkOneShard(execution, "", link.shard().index());
+    }
+    if (locked.size() > 1 && !execution.maySpanShards()) {
+      throw Session.crossShard("", locked.get(0).shard(), locked.get(1).shard());
+    }
+    locked.forEach(link -> session.wrote(link, false));
+  }
+}

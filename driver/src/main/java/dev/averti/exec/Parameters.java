@@ -1,0 +1,89 @@
+package dev.averti.exec;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A prepared statement's parameters, kept as the caller's very setter calls to be replayed. */
+public final class Parameters {
+  /** The value of a parameter for which only Connector/J knows what it sends. */
+  public static final Object ASK = new Object();
+
+  /** One setter call, at whichever index its mark has in the SQL that a shard gets. */
+  @FunctionalInterface
+  public interface Setter {
+    void set(PreparedStatement statement, int index) throws SQLException;
+  }
+
+  private final @Nullable Setter[] setters;
+  private final @Nullable Object[] values;
+
+  public Parameters(int count) {
+    this(new Setter[count], new Object[count]);
+  }
+
+  private Parameters(@Nullable Setter[] setters, @Nullable Object[] values) {
+    this.setters = setters;
+    this.values = values;
+  }
+
+  public int count() {
+    return setters.length;
+  }
+
+  /** The value is what the server will read, in the terms of {@code ShardKey}, or {@link #ASK}. */
+  public void set(int index, @Nullable Object value, Setter setter) {
+    setters[index] = setter;
+    values[index] = value;
+  }
+
+  public void clear() {
+    Arrays.fill(setters, null);
+    Arrays.fill(values, null);
+  }
+
+  /** A copy with room for more. */
+  public Parameters copy(int more) {
+    return new Parameters(
+        Arrays.copyOf(setters, count() + more), Arrays.copyOf(values, count() + more));
+  }
+
+  /** Those at these indexes, for SQL whose marks are in that order; all of them for null. */
+  Parameters select(@Nullable List<Integer> indexes) {
+    if (indexes == null) {
+      return this;
+    }
+    Parameters selected = new Parameters(indexes.size());
+    for (int i = 0; i < indexes.size(); i++) {
+      selected.setters[i] = setters[indexes.get(i)];
+      selected.values[i] = values[indexes.get(i)];
+    }
+    return selected;
+  }
+
+  @Nullable Object value(int index) {
+    return values[index];
+  }
+
+  public void requireAll() throws SQLException {
+    for (int i = 0; i < setters.length; i++) {
+      setter(i);
+    }
+  }
+
+  Setter setter(int index) throws SQLException {
+    Setter setter = setters[index];
+    if (setter == null) {
+      throw new SQLException("No value specified for parameter " + (index + 1), "07001");
+    }
+    return setter;
+  }
+
+  void bind(PreparedStatement statement) throws SQLException {
+    for (int i = 0; i < setters.length; i++) {
+      setter(i).set(statement, i + 1);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.averti.exec;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.averti.cluster.Topology;
+import dev.averti.plan.Plan;
+import dev.averti.plan.Planner;
+import dev.averti.schema.Catalog;
+import dev.averti.sql.Dialect;
+import dev.averti.sql.Sql;
+import java.sql.SQLException;
+
+/** The plans under one map, shared by all its connections and bounded by their size. */
+final class Plans {
+  /** A statement's tokens, and the plan for its shape. */
+  record Planned(Sql sql, Plan plan) {}
+
+  /** What besides its text decides a statement's plan. */
+  record Context(Dialect dialect, String database) {}
+
+  private record Key(Context context, String text, boolean shape) {}
+
+  private static final int MOST_BYTES = 16 << 20;
+  private static final int BYTES_PER_TOKEN = 200;
+  private static final int WRONG_VALUE_COUNT = 1136;
+
+  private static final Cache<Topology, Plans> BY_MAP =
+      Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
+
+  private final Catalog catalog;
+  private final boolean scripts;
+  private final Cache<Key, Planned> cache =
+      Caffeine.newBuilder()
+          .maximumWeight(MOST_BYTES)
+          .weigher((Key key, Planned planned) -> weight(planned.sql()))
+          .executor(Runnable::run)
+          .build();
+
+  private Plans(Catalog catalog, boolean scripts) {
+    this.catalog = catalog;
+    this.scripts = scripts;
+  }
+
+  static Plans of(Topology topology, boolean scripts) {
+    return BY_MAP.get(topology, key -> new Plans(key.catalog(), scripts));
+  }
+
+  private static int weight(Sql sql) {
+    return (int)
+        Math.min(
+            Integer.MAX_VALUE,
+            2000 + 4L * sql.text().length() + (long) BYTES_PER_TOKEN * sql.size());
+  }
+
+  /** The tokens of a statement that is being prepared, which is planned only when it is run. */
+  Sql lex(String text, Context context) {
+    Planned known = cache.getIfPresent(new Key(context, text, false));
+    return known == null ? Sql.of(text, context.dialect()) : known.sql();
+  }
+
+  /** Text that is likely to come again is remembered as it is, which saves lexing it. */
+  Planned get(String text, boolean recurs, Context context) throws SQLException {
+    Key exact = new Key(context, text, false);
+    Planned known = recurs ? cache.getIfPresent(exact) : null;
+    if (known != null && known.plan().isCurrent()) {
+      return known;
+    }
+    Sql sql = Sql.of(text, context.dialect());
+    Key key = Planner.dependsOnShapeAlone(sql) ? new Key(context, sql.shape(), true) : exact;
+    Planned shaped = cache.getIfPresent(key);
+    if (shaped == null || !shaped.plan().isCurrent()) {
+      shaped = new Planned(sql, plan(sql, context));
+      cache.put(key, shaped);
+    }
+    Planned planned = new Planned(sql, shaped.plan());
+    if (recurs) {
+      cache.put(exact, planned);
+    }
+    return planned;
+  }
+
+  private Plan plan(Sql sql, Context context) throws SQLException {
+    try {
+      return Planner.plan(sql, catalog, context.database(), scripts);
+    } catch (SQLException e) {
+      if (e.getErrorCode() != WRONG_VALUE_COUNT) {
+        throw e;
+      }
+      // The table may have been altered behind our back.
+      catalog.forget();
+      return Planner.plan(sql, catalog, context.database(), scripts);
+    }
+  }
+}

@@ -1,0 +1,187 @@
+package dev.averti.exec;
+
+import com.mysql.cj.result.Field;
+import dev.averti.exec.Results.Result;
+import dev.averti.plan.Action.Access;
+import dev.averti.plan.InsertIds.Source;
+import dev.averti.plan.Merge;
+import dev.averti.plan.Read;
+import dev.averti.plan.Route;
+import dev.averti.plan.Template.Text;
+import dev.averti.rows.Host;
+import dev.averti.rows.Rows;
+import dev.averti.rows.Unmergeable;
+import dev.averti.session.Diagnostics;
+import dev.averti.session.Link;
+import dev.averti.support.Errors;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Runs a query by the cheapest tier that is right: pushed down whole, merged, or gathered. */
+final class Reads {
+  /** ONLY_FULL_GROUP_BY can reject a helper column where it accepts the user's statement. */
+  private static final Set<Integer> HELPER_REJECTED = Set.of(1055, 1463, 3065);
+
+  /** An unknown column or a wrong number of them: a table may have been altered. */
+  private static final Set<Integer> STALE_DEFINITION = Set.of(1054, 1136);
+
+  private Reads() {}
+
+  static Results run(Execution execution, Read read) throws SQLException {
+    if (execution.request.options().concurrency == ResultSet.CONCUR_UPDATABLE) {
+      throw Errors.refused(
+          "An updatable result set would write past the shard map. Read it as CONCUR_READ_ONLY, and change rows with UPDATE.");
+    }
+    Route.Reach reach = read.route().reach(execution);
+    int single = reach.single();
+    if (single != Route.SEVERAL) {
+      return pushDown(
+          execution, read, single == Route.ANYWHERE ? execution.session.anyShard(true) : single);
+    }
+    execution.checkScatter(reach);
+    try {
+      return acrossShards(execution, read, reach);
+    } catch (SQLException e) {
+      if (!STALE_DEFINITION.contains(e.getErrorCode())) {
+        throw e;
+      }
+      execution.topology.catalog().forget();
+      Execution again = execution.replanned();
+      return again.plan.action() instanceof Read fresh
+          ? acrossShards(again, fresh, fresh.route().reach(again))
+          : again.run();
+    }
+  }
+
+  private static Results pushDown(Execution execution, Read read, int shard) throws SQLException {
+    Text text = read.whole().render(execution, execution.shard(shard));
+    if (read.locks()) {
+      Writes.checkOneShard(execution, "", shard);
+      return new Sending(execution, execution.session.link(shard), Access.LOCK, Source.UNCHANGED)
+          .send(text);
+    }
+    Link link = execution.shards.reader(shard);
+    return new Sending(execution, link, Access.READ, Source.UNCHANGED)
+        .send(latest(execution, link, text));
+  }
+
+  /** In its transaction, only a locking read sees past the snapshot, as a write's own reads do. */
+  static Text latest(Execution execution, Link link, Text query) {
+    boolean inSnapshot =
+        execution.forWrite && !link.isAside() && execution.session.isInTransaction();
+    return inSnapshot ? query.plus("\nLOCK IN SHARE MODE") : query;
+  }
+
+  private static Results acrossShards(Execution execution, Read read, Route.Reach reach)
+      throws SQLException {
+    Merge merge = read.merge();
+    if (merge != null) {
+      execution.expect(true);
+      try {
+        return new Merging(execution, read, merge, reach).run();
+      } catch (SQLException e) {
+        if (read.locks()
+            || !(e instanceof Unmergeable || HELPER_REJECTED.contains(e.getErrorCode()))) {
+          throw e;
+        }
+      }
+    }
+    if (read.locks()) {
+      throw Errors.refused(
+          "A locking read across shards must be one that each shard can run on its own rows. Read"
+              + " the keys first, then lock the rows by key.");
+    }
+    return new Gathering(execution, read, reach).run();
+  }
+
+  /** The most rows that the caller and the session allow a query, which has this LIMIT or none. */
+  static long mostRows(Execution execution, long limit, boolean hasLimit) {
+    String ofSession = execution.session.state().variables().get("@@sql_select_limit");
+    long most =
+        hasLimit || ofSession == null || execution.forWrite || ofSession.length() > 18
+            ? limit
+            : Long.parseLong(ofSession);
+    long maxRows = execution.request.options().maxRows;
+    return maxRows == 0 ? most : Math.min(most, maxRows);
+  }
+
+  /** Hands rows to the caller: read whole, or streamed if it asked for that. */
+  static Results deliver(
+      Execution execution,
+      Scatter scatter,
+      Field[] fields,
+      Rows rows,
+      Map<String, String> names,
+      Finish finish)
+      throws SQLException {
+    Host host = scatter.links().get(0).host();
+    Diagnostics diagnostics = execution.diagnostics();
+    diagnostics.rowCount = -1;
+    if (!execution.request.options().streams()) {
+      List<byte[][]> list = rows.toList();
+      diagnostics.foundRows = list.size();
+      finish.run();
+      Results results =
+          new Results(
+              Result.of(host.buffered(fields, list, execution.request.options().type), names));
+      results.conditions = diagnostics.conditions = List.copyOf(scatter.conditions());
+      return results;
+    }
+    diagnostics.foundRows = 0;
+    diagnostics.conditions = List.of();
+    Streamed streamed = new Streamed(execution, finish);
+    Rows counted =
+        () -> {
+          try {
+            byte[][] row = rows.next();
+            diagnostics.foundRows += row == null ? 0 : 1;
+            if (row == null) {
+              streamed.close();
+              streamed.conditions = diagnostics.conditions = List.copyOf(scatter.conditions());
+            }
+            return row;
+          } catch (SQLException e) {
+            streamed.close();
+            throw e;
+          }
+        };
+    streamed.add(Result.of(host.streaming(fields, counted), names));
+    return streamed;
+  }
+
+  /** Gives back what a query across shards holds. */
+  interface Finish {
+    void run() throws SQLException;
+  }
+
+  private static final class Streamed extends Results {
+    private final Execution execution;
+    private final Finish finish;
+    private boolean closed;
+
+    Streamed(Execution execution, Finish finish) {
+      this.execution = execution;
+      this.finish = finish;
+    }
+
+    @Override
+    public void rowsClosed() throws SQLException {
+      close();
+    }
+
+    @Override
+    public void close() throws SQLException {
+      execution.executor.locked(
+          () -> {
+            if (!closed) {
+              closed = true;
+              finish.run();
+            }
+            return this;
+          });
+    }
+  }
+}

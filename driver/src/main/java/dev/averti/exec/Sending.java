@@ -1,0 +1,309 @@
+package dev.averti.exec;
+
+import com.mysql.cj.jdbc.JdbcConnection;
+import com.mysql.cj.jdbc.StatementImpl;
+import com.mysql.cj.jdbc.result.ResultSetInternalMethods;
+import dev.averti.exec.Request.Expect;
+import dev.averti.exec.Results.Result;
+import dev.averti.map.Shard;
+import dev.averti.plan.Action.Access;
+import dev.averti.plan.Effects;
+import dev.averti.plan.InsertIds.Source;
+import dev.averti.plan.Template.Text;
+import dev.averti.session.Diagnostics;
+import dev.averti.session.Harvest;
+import dev.averti.session.Link;
+import dev.averti.session.Session;
+import dev.averti.session.State;
+import dev.averti.support.SqlFunction;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Sends a statement whole to one shard, through the very JDBC calls that the caller made, and
+ * brings what it leaves on that connection back into the session.
+ */
+final class Sending {
+  private final Execution execution;
+  private final Session session;
+  private final Options options;
+  private final Effects effects;
+  private final Link link;
+  private final Access access;
+  private final Source ids;
+
+  Sending(Execution execution, Link link, Access access, Source ids) {
+    this.execution = execution;
+    this.session = execution.session;
+    this.options = execution.request.options();
+    this.effects = execution.effects();
+    this.link = link;
+    this.access = access;
+    this.ids = ids;
+  }
+
+  /** The link is released when the results no longer need it. */
+  Results send(Text text) throws SQLException {
+    try {
+      return run(ready -> open(text), statement -> call(statement, text), true);
+    } finally {
+      session.release(link);
+    }
+  }
+
+  /** Runs a physical statement; one that it does not own stays open for its caller. */
+  Results run(
+      SqlFunction<Link, Statement> opener, SqlFunction<Statement, Boolean> call, boolean owns)
+      throws SQLException {
+    if (effects.pins() || isUpdatable()) {
+      session.pin(link);
+    }
+    boolean writes = access != Access.READ;
+    State state =
+        writes ? execution.shards.locking(List.of(link), execution.state()) : execution.state();
+    return execution.shards.on(
+        link,
+        state,
+        writes,
+        ready -> {
+          if (ids == Source.SERVER) {
+            link.insertId(execution.diagnostics().insertId);
+          }
+          if (!effects.variables().isEmpty()) {
+            link.beforeSetting(effects.variables());
+          }
+          Statement statement = opener.apply(ready);
+          boolean live = false;
+          try {
+            boolean rows = attempt(statement, call);
+            live = rows && needsConnection();
+            return live ? live(statement, owns) : buffered(statement, rows);
+          } catch (SQLException | RuntimeException e) {
+            live = false;
+            throw e;
+          } finally {
+            if (owns && !live) {
+              statement.close();
+            }
+          }
+        });
+  }
+
+  private boolean attempt(Statement statement, SqlFunction<Statement, Boolean> call)
+      throws SQLException {
+    try {
+      return call.apply(statement);
+    } catch (SQLException e) {
+      // It may have got part of the way.
+      link.noteInsertId(null);
+      if (effects.opaque()) {
+        session.wrote(link, false);
+        link.ask("1");
+        session.follow(link, false);
+      }
+      throw e;
+    }
+  }
+
+  private Statement open(Text text) throws SQLException {
+    if (execution.forWrite) {
+      return execution.shards.statement(link, text);
+    }
+    JdbcConnection connection = link.connection();
+    Parameters parameters = execution.parameters;
+    Statement statement;
+    if (parameters == null) {
+      statement = connection.createStatement(options.type, options.concurrency);
+    } else if (options.returnsKeys) {
+      statement = connection.prepareStatement(text.sql(), Statement.RETURN_GENERATED_KEYS);
+    } else {
+      statement = connection.prepareStatement(text.sql(), options.type, options.concurrency);
+    }
+    try {
+      options.applyTo(statement);
+      if (parameters != null) {
+        parameters.select(text.parameters()).bind((PreparedStatement) statement);
+      }
+      return statement;
+    } catch (SQLException | RuntimeException e) {
+      statement.close();
+      throw e;
+    }
+  }
+
+  /** Says whether the first result is rows. */
+  private boolean call(Statement statement, Text text) throws SQLException {
+    Expect expect = execution.request.expect();
+    if (statement instanceof PreparedStatement prepared) {
+      return call(prepared, expect);
+    }
+    int keys = options.returnsKeys ? Statement.RETURN_GENERATED_KEYS : Statement.NO_GENERATED_KEYS;
+    switch (expect) {
+      case ROWS -> statement.executeQuery(text.sql());
+      case COUNT -> statement.executeLargeUpdate(text.sql(), keys);
+      case EITHER -> statement.execute(text.sql(), keys);
+    }
+    return statement.getResultSet() != null;
+  }
+
+  static boolean call(PreparedStatement statement, Expect expect) throws SQLException {
+    switch (expect) {
+      case ROWS -> statement.executeQuery();
+      case COUNT -> statement.executeLargeUpdate();
+      case EITHER -> statement.execute();
+    }
+    return statement.getResultSet() != null;
+  }
+
+  private boolean isUpdatable() {
+    return options.concurrency == ResultSet.CONCUR_UPDATABLE && access != Access.WRITE;
+  }
+
+  private boolean needsConnection() {
+    return options.streams()
+        || isUpdatable()
+        || (options.fetchSize > 0 && execution.executor.isOn("useCursorFetch", false))
+        || execution.executor.isOn("emulateLocators", false);
+  }
+
+  /** What the shard's database is called in metadata. */
+  static Map<String, String> names(Execution execution, Shard shard) {
+    String logical = execution.topology.map().database();
+    return shard.database().equals(logical) ? Map.of() : Map.of(shard.database(), logical);
+  }
+
+  private Results buffered(Statement statement, boolean startsWithRows) throws SQLException {
+    Results results = new Results();
+    Diagnostics diagnostics = execution.diagnostics();
+    long id = ((StatementImpl) statement).getLastInsertID();
+    long changed = 0;
+    if (options.returnsKeys && !startsWithRows) {
+      results.keys = link.host().detach(statement.getGeneratedKeys());
+    }
+    for (boolean rows = startsWithRows; ; rows = statement.getMoreResults()) {
+      long count = rows ? -1 : statement.getLargeUpdateCount();
+      if (rows) {
+        ResultSet result = statement.getResultSet();
+        diagnostics.foundRows = ((ResultSetInternalMethods) result).getRows().size();
+        results.add(Result.of(link.host().detach(result), names(execution, link.shard())));
+      } else if (count == -1) {
+        break;
+      } else {
+        results.add(Result.of(count));
+        changed += count;
+      }
+      diagnostics.rowCount = count;
+      if (!effects.opaque()) {
+        break;
+      }
+    }
+    results.conditions = Diagnostics.read(link);
+    finish(results, id, changed, false);
+    return results;
+  }
+
+  private void finish(Results results, long id, long changed, boolean streamed)
+      throws SQLException {
+    Diagnostics diagnostics = execution.diagnostics();
+    diagnostics.conditions = results.conditions;
+    if (access == Access.LOCK || isUpdatable() || (access == Access.WRITE && changed > 0)) {
+      session.wrote(link, false);
+    }
+    if (id != 0 && ids == Source.REPLY) {
+      diagnostics.insertId = id;
+    }
+    if (id != 0 && ids != Source.UNCHANGED) {
+      link.noteInsertId(ids == Source.REPLY ? id : null);
+    }
+    List<String> functions = new ArrayList<>(0);
+    if (effects.setsInsertId() || (id != 0 && ids == Source.SERVER)) {
+      functions.add(Harvest.INSERT_ID);
+    }
+    if (effects.opaque() && results.conditions.isEmpty()) {
+      functions.add(Harvest.ROW_COUNT);
+    }
+    if (effects.countsRows() || streamed || (effects.opaque() && results.conditions.isEmpty())) {
+      functions.add(Harvest.FOUND_ROWS);
+    }
+    if (effects.opaque() || effects.pins() || access == Access.COMMIT || link.isPinned()) {
+      session.follow(link, access == Access.COMMIT);
+    }
+    Harvest.run(session, link, effects.variables(), functions, diagnostics);
+  }
+
+  /** Results that Connector/J reads, or writes back, as the caller goes through them. */
+  private Results live(Statement statement, boolean owns) throws SQLException {
+    session.retain(link);
+    execution.diagnostics().rowCount = -1;
+    Live live = new Live(statement, owns);
+    if (!options.streams()) {
+      live.conditions = Diagnostics.read(link);
+      finish(live, 0, 0, false);
+    } else if (access == Access.LOCK) {
+      session.wrote(link, false);
+    }
+    return live;
+  }
+
+  private final class Live extends Results {
+    private final Statement statement;
+    private final boolean owns;
+    private boolean started;
+    private boolean closed;
+
+    Live(Statement statement, boolean owns) {
+      this.statement = statement;
+      this.owns = owns;
+    }
+
+    @Override
+    public Result next() throws SQLException {
+      if (closed) {
+        return Result.END;
+      }
+      boolean rows = !started || statement.getMoreResults(Statement.KEEP_CURRENT_RESULT);
+      started = true;
+      return rows
+          ? Result.of(
+              Objects.requireNonNull(statement.getResultSet()), names(execution, link.shard()))
+          : Result.of(statement.getLargeUpdateCount());
+    }
+
+    @Override
+    public void rowsClosed() throws SQLException {
+      if (!effects.opaque()) {
+        close();
+      }
+    }
+
+    @Override
+    public void close() throws SQLException {
+      execution.executor.locked(
+          () -> {
+            if (closed) {
+              return this;
+            }
+            closed = true;
+            try {
+              if (owns) {
+                statement.close();
+              }
+              if (options.streams() && !session.isClosed()) {
+                finish(this, 0, 0, true);
+              }
+              return this;
+            } catch (SQLException e) {
+              throw session.failure(link, e, false);
+            } finally {
+              session.release(link);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,327 @@
+package dev.averti.exec;
+
+import com.mysql.cj.jdbc.JdbcConnection;
+import com.mysql.cj.jdbc.StatementImpl;
+import dev.averti.exec.Workers.Outcome;
+import dev.averti.plan.Template.Text;
+import dev.averti.session.Diagnostics;
+import dev.averti.session.Diagnostics.Condition;
+import dev.averti.session.Link;
+import dev.averti.session.Session;
+import dev.averti.session.State;
+import dev.averti.sql.Dialect;
+import dev.averti.sql.Sql;
+import dev.averti.sql.Token;
+import dev.averti.support.Errors;
+import dev.averti.support.SqlFunction;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An execution's way to the shards. All that it sends passes through here, so that each connection
+ * is in the right state, a cancel reaches it, and its errors have their consequences.
+ */
+final class Shards {
+  /** What one shard's write came to. */
+  record Update(long count, long id, List<Condition> conditions) {}
+
+  /** How long a statement waits for a lock where it might be part of a cycle across shards. */
+  private static final int CYCLE_SECONDS = 3;
+
+  private static final int LOCK_WAIT_TIMEOUT = 1205;
+
+  private final Execution execution;
+  private final Session session;
+  private boolean waitsBriefly;
+
+  Shards(Execution execution) {
+    this.execution = execution;
+    this.session = execution.session;
+  }
+
+  /** The connection on which the execution reads a shard. */
+  Link reader(int shard) throws SQLException {
+    return execution.forWrite ? session.current(shard) : session.link(shard);
+  }
+
+  /** Borrows in the shards' order; on failure none stays borrowed. */
+  List<Link> links(BitSet shards, SqlFunction<Integer, Link> how) throws SQLException {
+    List<Link> links = new ArrayList<>();
+    try {
+      for (int shard = shards.nextSetBit(0); shard >= 0; shard = shards.nextSetBit(shard + 1)) {
+        links.add(how.apply(shard));
+      }
+      return links;
+    } catch (SQLException | RuntimeException e) {
+      links.forEach(session::release);
+      throw e;
+    }
+  }
+
+  /** The state for a statement that takes locks on these connections, all at once. */
+  State locking(List<Link> links, State state) {
+    boolean mayCycle = false;
+    for (Link link : links) {
+      mayCycle |= session.locksOutOfOrder(link) || links.size() > 1;
+    }
+    waitsBriefly |= mayCycle;
+    // The jitter makes it likely that one of a cycle's transactions survives.
+    int seconds = CYCLE_SECONDS + (System.identityHashCode(this) & 1);
+    return mayCycle ? state.with("@@innodb_lock_wait_timeout", Integer.toString(seconds)) : state;
+  }
+
+  /** Makes a connection ready for the statement. Any thread may call this for a link of its own. */
+  void prepare(Link link, State state) throws SQLException {
+    if (!link.server().sqlMode().equals(execution.topology.server().sqlMode())
+        && !state.variables().containsKey("@@sql_mode")
+        && !Dialect.of(
+                link.server().mariaDb(),
+                execution.sql().dialect().version(),
+                link.server().sqlMode())
+            .equals(execution.sql().dialect())) {
+      throw Errors.refused(
+          "Shard "
+              + link.shard().name()
+              + " has a sql_mode under which it reads SQL otherwise than"
+              + " the other shards. Give them all the same one.");
+    }
+    link.prepare(state);
+    if (execution.effects().readsInsertId()) {
+      link.insertId(execution.diagnostics().insertId);
+    }
+  }
+
+  /** Does work on one connection. */
+  <T extends @Nullable Object> T on(
+      Link link, State state, boolean writes, SqlFunction<Link, T> work) throws SQLException {
+    boolean sent = false;
+    try {
+      prepare(link, state);
+      execution.cancellation.enter(link);
+      sent = true;
+      try {
+        return work.apply(link);
+      } finally {
+        execution.cancellation.leave(link);
+      }
+    } catch (SQLException e) {
+      throw failure(link, e, writes && sent);
+    } catch (RuntimeException | Error e) {
+      link.spoil();
+      throw e;
+    }
+  }
+
+  /** Does work on several connections at once, and waits for them all. */
+  <T> List<Outcome<T>> attempt(
+      List<Link> links, State state, boolean writes, SqlFunction<Link, T> work) {
+    List<Outcome<T>> outcomes =
+        Workers.each(
+            links,
+            link -> {
+              prepare(link, state);
+              execution.cancellation.enter(link);
+              try {
+                return work.apply(link);
+              } finally {
+                execution.cancellation.leave(link);
+              }
+            });
+    for (int i = 0; i < links.size(); i++) {
+      SQLException error = outcomes.get(i).error();
+      if (error != null) {
+        outcomes.set(i, new Outcome<>(null, failure(links.get(i), error, writes)));
+      }
+    }
+    return outcomes;
+  }
+
+  /** The outcomes' values; or the first error, unless a later one has ended the transaction. */
+  static <T> List<T> values(List<Outcome<T>> outcomes) throws SQLException {
+    SQLException first = null;
+    for (Outcome<T> outcome : outcomes) {
+      SQLException error = outcome.error();
+      if (error != null && (first == null || "40001".equals(error.getSQLState()))) {
+        first = error;
+      }
+    }
+    if (first != null) {
+      throw first;
+    }
+    return outcomes.stream().map(outcome -> Objects.requireNonNull(outcome.value())).toList();
+  }
+
+  /** The error to throw for one that a connection raised. */
+  SQLException failure(Link link, SQLException e, boolean writes) {
+    SQLException failure = session.failure(link, e, writes);
+    if (e.getErrorCode() == LOCK_WAIT_TIMEOUT
+        && !link.isAside()
+        && (waitsBriefly || endedBranch(link))) {
+      session.rollback();
+      return Errors.rolledBack(
+          "The transaction waited too long for a lock on shard "
+              + link.shard().name()
+              + " while it held locks on another, which may be a deadlock. It was rolled back; run it again.",
+          e);
+    }
+    if (execution.cancellation.isCancelled()
+        && !Errors.isConnectionLoss(failure)
+        && !"40001".equals(e.getSQLState())) {
+      try {
+        execution.cancellation.check();
+      } catch (SQLException cancelled) {
+        return cancelled;
+      }
+    }
+    return failure;
+  }
+
+  /**
+   * Whether the server has rolled back more than the statement, which the other shards must too.
+   */
+  private boolean endedBranch(Link link) {
+    return session.isSpread() && !"0".equals(link.ask("@@innodb_rollback_on_timeout"));
+  }
+
+  /** A statement for SQL of the driver's making, whose rows come as text. It is ready to run. */
+  Statement statement(Link link, Text text) throws SQLException {
+    JdbcConnection connection = link.connection();
+    Parameters all = execution.parameters;
+    Parameters used = all == null ? null : all.select(text.parameters());
+    if (used == null || used.count() == 0) {
+      Statement statement = connection.createStatement();
+      statement.setEscapeProcessing(
+          execution.request.options().escapes && text.sql().indexOf('{') >= 0);
+      return statement;
+    }
+    PreparedStatement statement = connection.clientPrepareStatement(text.sql());
+    try {
+      used.bind(statement);
+      return statement;
+    } catch (SQLException | RuntimeException e) {
+      statement.close();
+      throw e;
+    }
+  }
+
+  static boolean execute(Statement statement, Text text) throws SQLException {
+    return statement instanceof PreparedStatement prepared
+        ? prepared.execute()
+        : statement.execute(text.sql());
+  }
+
+  /** Runs a write on a connection that is ready. */
+  Update update(Link link, Text text) throws SQLException {
+    try (Statement statement = statement(link, text)) {
+      execute(statement, text);
+      long id = ((StatementImpl) statement).getLastInsertID();
+      if (id != 0) {
+        link.noteInsertId(null);
+      }
+      return new Update(statement.getLargeUpdateCount(), id, Diagnostics.read(link));
+    }
+  }
+
+  /** Runs a query on a connection that is ready, and reads its rows whole. */
+  ResultSet query(Link link, Text text) throws SQLException {
+    try (Statement statement = statement(link, text)) {
+      execute(statement, text);
+      return link.host().detach(statement.getResultSet());
+    }
+  }
+
+  /** The shards on which a query that sees the latest rows has any, and those already written. */
+  BitSet probe(BitSet shards, SqlFunction<Integer, Text> query) throws SQLException {
+    BitSet found = new BitSet();
+    BitSet asked = new BitSet();
+    shards.stream().forEach(shard -> (session.hasWritten(shard) ? found : asked).set(shard));
+    List<Link> links = links(asked, session::current);
+    try {
+      List<Text> texts = new ArrayList<>();
+      for (Link link : links) {
+        texts.add(query.apply(link.shard().index()));
+      }
+      State state = execution.executor.withIsolation(unlimited(), probeIsolation());
+      List<Boolean> hits =
+          values(
+              attempt(
+                  links, state, false, link -> query(link, texts.get(links.indexOf(link))).next()));
+      for (int i = 0; i < links.size(); i++) {
+        found.set(links.get(i).shard().index(), hits.get(i));
+      }
+      return found;
+    } finally {
+      links.forEach(session::release);
+    }
+  }
+
+  /** Outside a transaction every level reads the latest committed rows, but for the lowest. */
+  private int probeIsolation() throws SQLException {
+    return Math.max(execution.executor.isolation(), Connection.TRANSACTION_READ_COMMITTED);
+  }
+
+  /** The state for queries of the driver's making, which the session's row limit must not cut. */
+  State unlimited() {
+    return execution.state().with("@@sql_select_limit", null);
+  }
+
+  /** A shard's time, as the {@code timestamp} variable takes it. */
+  String now(int shard) throws SQLException {
+    Link link = session.lend(shard);
+    try {
+      return on(
+          link,
+          session.state(),
+          false,
+          ready -> {
+            ResultSet row =
+                query(ready, Text.of("SELECT CAST(@@timestamp AS DECIMAL(18, 6)) LIMIT 1"));
+            row.next();
+            return row.getString(1);
+          });
+    } finally {
+      session.release(link);
+    }
+  }
+
+  /** Throws the server's own error if it rejects the statement as the caller wrote it. */
+  void checkSyntax() throws SQLException {
+    Link link = session.lend(execution.home().index());
+    try {
+      checkSyntax(link, execution.state(), new Text(execution.sql().text(), null));
+    } finally {
+      session.release(link);
+    }
+  }
+
+  void checkSyntax(Link link, State state, Text statement) throws SQLException {
+    StringBuilder text = new StringBuilder();
+    List<Integer> marks = statement.parameters();
+    for (Token token : Sql.fixed(statement.sql(), execution.sql().dialect()).tokens()) {
+      // ONLY_FULL_GROUP_BY tells whether two expressions are the same by their values too.
+      boolean mark = token.kind() == Token.Kind.PARAMETER;
+      text.append(token.lead());
+      text.append(
+          mark
+              ? execution.parameterText(marks == null ? token.slot() : marks.get(token.slot()))
+              : token.text());
+    }
+    String sql = link.connection().nativeSQL(text.toString());
+    on(
+        link,
+        state,
+        false,
+        ready -> {
+          ready.connection().serverPrepareStatement(sql).close();
+          return sql;
+        });
+  }
+}

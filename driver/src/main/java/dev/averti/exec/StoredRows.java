@@ -1,0 +1,81 @@
+package dev.averti.exec;
+
+import com.mysql.cj.result.Field;
+import dev.averti.plan.Template.Text;
+import dev.averti.plan.Transfer;
+import dev.averti.rows.ServerRows;
+import dev.averti.schema.Column;
+import dev.averti.schema.Definition;
+import dev.averti.session.Link;
+import dev.averti.support.Errors;
+import dev.averti.support.Names;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Whole rows of one table, read in a transaction so that they can be written on another shard. */
+@SuppressWarnings("ArrayRecordComponent") // It is never compared.
+record StoredRows(List<Column> columns, Field[] fields, List<byte[][]> rows) {
+
+  /** Reads the rows that meet a condition; with {@code lock}, the latest ones. */
+  static StoredRows read(
+      Execution execution, Definition table, int shard, String condition, boolean lock)
+      throws SQLException {
+    List<Column> columns = table.columns().stream().filter(column -> !column.generated()).toList();
+    String list =
+        columns.stream()
+            .map(c -> Transfer.of(c).select(Names.quote(c.name())))
+            .collect(Collectors.joining(", "));
+    long most = execution.session.url().gatherLimit();
+    Text query =
+        Text.of(
+            "SELECT "
+                + list
+                + " FROM "
+                + name(execution, table, shard)
+                + " WHERE "
+                + condition
+                + " LIMIT "
+                + (most + 1)
+                + (lock ? " FOR UPDATE" : ""));
+    Link link = execution.session.link(shard);
+    try {
+      ServerRows rows =
+          new ServerRows(
+              execution.shards.on(
+                  link,
+                  execution.shards.unlimited(),
+                  false,
+                  ready -> execution.shards.query(ready, query)));
+      List<byte[][]> all = rows.toList();
+      if (all.size() > most) {
+        throw Errors.refused(
+            "The write must copy more than "
+                + most
+                + " rows of "
+                + table.name()
+                + " between shards. Split it, or raise the URL parameter gatherLimit.");
+      }
+      return new StoredRows(columns, rows.fields(), all);
+    } finally {
+      execution.session.release(link);
+    }
+  }
+
+  static String name(Execution execution, Definition table, int shard) {
+    return Names.quote(execution.shard(shard).database()) + "." + Names.quote(table.name());
+  }
+
+  /** The start of an INSERT of such rows. */
+  String insertInto(String table) {
+    return "INSERT INTO "
+        + table
+        + " ("
+        + columns.stream().map(c -> Names.quote(c.name())).collect(Collectors.joining(", "))
+        + ")";
+  }
+
+  String literal(byte[][] row, int column) throws SQLException {
+    return RowLoader.literal(columns.get(column), fields[column], row[column]);
+  }
+}

@@ -1,0 +1,462 @@
+package dev.averti.jdbc;
+
+import com.mysql.cj.jdbc.JdbcConnection;
+import dev.averti.cluster.Cluster;
+import dev.averti.exec.Executor;
+import dev.averti.exec.Options;
+import dev.averti.pool.ShardUrl;
+import dev.averti.session.Session;
+import dev.averti.support.Errors;
+import dev.averti.support.SqlFunction;
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.CallableStatement;
+import java.sql.Clob;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.NClob;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLWarning;
+import java.sql.SQLXML;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.sql.Struct;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A logical connection. It borrows physical ones only while a statement or transaction needs them.
+ */
+public final class ShardConnection extends Wrapping implements Connection {
+  /**
+   * As with Connector/J, one that the caller leaves unnamed is given a name, and none has an id.
+   */
+  private record NamedSavepoint(String name) implements Savepoint {
+    @Override
+    public int getSavepointId() throws SQLException {
+      throw new SQLException("Only named savepoints are supported.", "S1C00");
+    }
+
+    @Override
+    public String getSavepointName() {
+      return name;
+    }
+  }
+
+  private interface Change {
+    void apply(Session session) throws SQLException;
+  }
+
+  final Executor executor;
+  private final ShardUrl url;
+  private final Set<ShardStatement> statements = ConcurrentHashMap.newKeySet(2);
+  private final Properties clientInfo = new Properties();
+  private Map<String, Class<?>> typeMap = Map.of();
+
+  public ShardConnection(ShardUrl url) throws SQLException {
+    this.url = url;
+    this.executor = new Executor(Cluster.acquire(url));
+  }
+
+  private void change(Change change) throws SQLException {
+    executor.withSession(
+        session -> {
+          change.apply(session);
+          return session;
+        });
+  }
+
+  /** Asks any of Connector/J's connections something that needs no server. */
+  private <T> T ask(SqlFunction<Connection, T> question) throws SQLException {
+    return executor.lend(false, link -> question.apply(link.connection()));
+  }
+
+  private long setting(String connectorProperty) {
+    String value = url.connectorProperty(connectorProperty);
+    return value == null ? 0 : Long.parseLong(value);
+  }
+
+  private Options options(int type, int concurrency, boolean returnsKeys) throws SQLException {
+    executor.checkOpen();
+    Options options = new Options(type, concurrency);
+    options.returnsKeys = returnsKeys;
+    options.fetchSize = (int) setting("defaultFetchSize");
+    options.maxRows = Math.max(0, setting("maxRows"));
+    options.escapes = executor.isOn("enableEscapeProcessing", true);
+    return options;
+  }
+
+  private <T extends ShardStatement> T opened(T statement) {
+    statements.add(statement);
+    return statement;
+  }
+
+  void closed(ShardStatement statement) {
+    statements.remove(statement);
+  }
+
+  @Override
+  public Statement createStatement() throws SQLException {
+    return createStatement(ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_READ_ONLY);
+  }
+
+  @Override
+  public Statement createStatement(int type, int concurrency) throws SQLException {
+    return opened(new ShardStatement(this, options(type, concurrency, false), false));
+  }
+
+  @Override
+  public Statement createStatement(int type, int concurrency, int holdability) throws SQLException {
+    return createStatement(type, concurrency);
+  }
+
+  private PreparedStatement prepare(String sql, int type, int concurrency, boolean returnsKeys)
+      throws SQLException {
+    if (sql == null) {
+      throw Errors.misuse("SQL String cannot be NULL");
+    }
+    return opened(new ShardPreparedStatement(this, sql, options(type, concurrency, returnsKeys)));
+  }
+
+  private PreparedStatement prepare(String sql, boolean returnsKeys) throws SQLException {
+    return prepare(sql, ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_READ_ONLY, returnsKeys);
+  }
+
+  @Override
+  public PreparedStatement prepareStatement(String sql) throws SQLException {
+    return prepare(sql, false);
+  }
+
+  @Override
+  public PreparedStatement prepareStatement(String sql, int keys) throws SQLException {
+    return prepare(sql, keys == Statement.RETURN_GENERATED_KEYS);
+  }
+
+  @Override
+  public PreparedStatement prepareStatement(String sql, int[] keyColumns) throws SQLException {
+    return prepare(sql, keyColumns != null && keyColumns.length > 0);
+  }
+
+  @Override
+  public PreparedStatement prepareStatement(String sql, String[] keyColumns) throws SQLException {
+    return prepare(sql, keyColumns != null && keyColumns.length > 0);
+  }
+
+  @Override
+  public PreparedStatement prepareStatement(String sql, int type, int concurrency)
+      throws SQLException {
+    return prepare(sql, type, concurrency, false);
+  }
+
+  @Override
+  public PreparedStatement prepareStatement(String sql, int type, int concurrency, int holdability)
+      throws SQLException {
+    return prepare(sql, type, concurrency, false);
+  }
+
+  @Override
+  public CallableStatement prepareCall(String sql) throws SQLException {
+    return prepareCall(sql, ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_READ_ONLY);
+  }
+
+  @Override
+  public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
+    return opened(new ShardCallableStatement(this, sql, options(type, concurrency, true))).facade();
+  }
+
+  @Override
+  public CallableStatement prepareCall(String sql, int type, int concurrency, int holdability)
+      throws SQLException {
+    return prepareCall(sql, type, concurrency);
+  }
+
+  @Override
+  public String nativeSQL(String sql) throws SQLException {
+    return ask(connection -> connection.nativeSQL(sql));
+  }
+
+  @Override
+  public void setAutoCommit(boolean on) throws SQLException {
+    change(session -> session.state(session.state().withAutoCommit(on)));
+  }
+
+  @Override
+  public boolean getAutoCommit() throws SQLException {
+    return executor.withSession(session -> session.state().autoCommit());
+  }
+
+  @Override
+  public void commit() throws SQLException {
+    change(session -> requireTransaction(session, "commit", null).commit());
+  }
+
+  @Override
+  public void rollback() throws SQLException {
+    change(session -> requireTransaction(session, "rollback", "08003").rollback());
+  }
+
+  /** The errors are Connector/J's own, states and all. */
+  private static Session requireTransaction(Session session, String action, @Nullable String state)
+      throws SQLException {
+    if (session.state().autoCommit()) {
+      String message = "Can't call " + action + " when autocommit=true";
+      throw state == null
+          ? new SQLException(message)
+          : new SQLNonTransientConnectionException(message, state);
+    }
+    return session;
+  }
+
+  @Override
+  public Savepoint setSavepoint() throws SQLException {
+    return setSavepoint(UUID.randomUUID().toString().replace('-', '_'));
+  }
+
+  @Override
+  public Savepoint setSavepoint(String name) throws SQLException {
+    if (name == null || name.isEmpty()) {
+      throw Errors.misuse("Savepoint name can not be NULL or empty");
+    }
+    change(session -> session.setSavepoint(name));
+    return new NamedSavepoint(name);
+  }
+
+  @Override
+  public void rollback(Savepoint savepoint) throws SQLException {
+    change(session -> session.rollbackTo(savepoint.getSavepointName()));
+  }
+
+  @Override
+  public void releaseSavepoint(Savepoint savepoint) throws SQLException {
+    change(session -> session.releaseSavepoint(savepoint.getSavepointName()));
+  }
+
+  @Override
+  public void setReadOnly(boolean on) throws SQLException {
+    change(session -> session.state(session.state().withReadOnly(on)));
+  }
+
+  @Override
+  public boolean isReadOnly() throws SQLException {
+    return executor.withSession(session -> session.state().readOnly());
+  }
+
+  @Override
+  public void setTransactionIsolation(int level) throws SQLException {
+    executor.setIsolation(level);
+  }
+
+  @Override
+  public int getTransactionIsolation() throws SQLException {
+    return executor.isolation();
+  }
+
+  /** Connector/J calls a database either a catalog or a schema, and ignores the other. */
+  private boolean isSchema() {
+    return "schema".equalsIgnoreCase(url.connectorProperty("databaseTerm"));
+  }
+
+  private void use(@Nullable String database, boolean applies) throws SQLException {
+    executor.checkOpen();
+    if (applies && database == null) {
+      throw Errors.misuse("Database can not be null");
+    } else if (applies && database != null) {
+      executor.use(database);
+    }
+  }
+
+  private String database() throws SQLException {
+    return executor.withSession(
+        session ->
+            Objects.requireNonNullElse(
+                session.state().database(), session.topology().map().database()));
+  }
+
+  @Override
+  public void setCatalog(String catalog) throws SQLException {
+    use(catalog, !isSchema());
+  }
+
+  @Override
+  public @Nullable String getCatalog() throws SQLException {
+    return isSchema() ? null : database();
+  }
+
+  @Override
+  public void setSchema(String schema) throws SQLException {
+    use(schema, isSchema());
+  }
+
+  @Override
+  public @Nullable String getSchema() throws SQLException {
+    return isSchema() ? database() : null;
+  }
+
+  @Override
+  public void setNetworkTimeout(java.util.concurrent.Executor unused, int millis)
+      throws SQLException {
+    if (millis < 0) {
+      throw Errors.misuse("The network time-out cannot be negative.");
+    }
+    Integer changed = millis == setting("socketTimeout") ? null : millis;
+    change(session -> session.state(session.state().withNetworkTimeout(changed)));
+  }
+
+  @Override
+  public int getNetworkTimeout() throws SQLException {
+    return executor.withSession(
+        session ->
+            Objects.requireNonNullElse(
+                session.state().networkTimeout(), (int) setting("socketTimeout")));
+  }
+
+  @Override
+  public boolean isValid(int seconds) throws SQLException {
+    if (seconds < 0) {
+      throw Errors.misuse("The time-out cannot be negative.");
+    }
+    return !isClosed() && executor.withSession(session -> session.isValid(seconds));
+  }
+
+  @Override
+  public DatabaseMetaData getMetaData() throws SQLException {
+    executor.checkOpen();
+    return ShardMetaData.of(this);
+  }
+
+  @Override
+  public @Nullable SQLWarning getWarnings() {
+    // Connector/J keeps warnings only on statements.
+    return null;
+  }
+
+  @Override
+  public void clearWarnings() {
+    // There are none: see getWarnings.
+  }
+
+  @Override
+  public Map<String, Class<?>> getTypeMap() {
+    return new HashMap<>(typeMap);
+  }
+
+  @Override
+  public void setTypeMap(Map<String, Class<?>> map) {
+    typeMap = new HashMap<>(map);
+  }
+
+  @Override
+  public void setHoldability(int holdability) {
+    // Connector/J ignores it too.
+  }
+
+  @Override
+  public int getHoldability() {
+    return ResultSet.CLOSE_CURSORS_AT_COMMIT;
+  }
+
+  @Override
+  public void setClientInfo(String name, @Nullable String value) {
+    clientInfo.compute(name, (key, old) -> value);
+  }
+
+  @Override
+  public void setClientInfo(Properties properties) {
+    clientInfo.clear();
+    clientInfo.putAll(properties);
+  }
+
+  @Override
+  public @Nullable String getClientInfo(String name) {
+    return clientInfo.getProperty(name);
+  }
+
+  @Override
+  public Properties getClientInfo() {
+    return (Properties) clientInfo.clone();
+  }
+
+  @Override
+  public Clob createClob() throws SQLException {
+    return ask(Connection::createClob);
+  }
+
+  @Override
+  public Blob createBlob() throws SQLException {
+    return ask(Connection::createBlob);
+  }
+
+  @Override
+  public NClob createNClob() throws SQLException {
+    return ask(Connection::createNClob);
+  }
+
+  @Override
+  public SQLXML createSQLXML() throws SQLException {
+    return ask(Connection::createSQLXML);
+  }
+
+  @Override
+  public Array createArrayOf(String type, Object[] elements) throws SQLException {
+    throw new SQLFeatureNotSupportedException();
+  }
+
+  @Override
+  public Struct createStruct(String type, Object[] attributes) throws SQLException {
+    throw new SQLFeatureNotSupportedException();
+  }
+
+  @Override
+  public <T> T unwrap(Class<T> type) throws SQLException {
+    return !type.isInstance(this) && type.isAssignableFrom(JdbcConnection.class)
+        ? type.cast(executor.unwrap())
+        : super.unwrap(type);
+  }
+
+  @Override
+  public boolean isWrapperFor(Class<?> type) throws SQLException {
+    return type.isInstance(this)
+        || (type.isAssignableFrom(JdbcConnection.class)
+            && executor.withSession(session -> session.topology().map().shards().size() == 1));
+  }
+
+  @Override
+  public boolean isClosed() {
+    return executor.isClosed();
+  }
+
+  @Override
+  public void close() throws SQLException {
+    try {
+      for (ShardStatement statement : statements) {
+        statement.cancel();
+        statement.close();
+      }
+    } finally {
+      executor.close();
+    }
+  }
+
+  @Override
+  public void abort(java.util.concurrent.Executor threads) throws SQLException {
+    if (threads == null) {
+      throw Errors.misuse("Executor can not be null");
+    }
+    executor.abort();
+  }
+
+  @Override
+  public String toString() {
+    return url.withoutPassword();
+  }
+}

@@ -1,0 +1,53 @@
+package dev.averti.rows;
+
+import com.mysql.cj.exceptions.CJException;
+import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
+import com.mysql.cj.jdbc.result.ResultSetInternalMethods;
+import com.mysql.cj.protocol.ResultsetRows;
+import com.mysql.cj.result.Field;
+import com.mysql.cj.result.Row;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** The cells of a Connector/J result set that came by the text protocol. */
+public final class ServerRows implements Rows {
+  private final Field[] fields;
+  private final ResultsetRows rows;
+  private final byte[] origin;
+
+  /** Each row gets one more cell than there are fields, which holds {@code origin}. */
+  public ServerRows(ResultSet result, byte[] origin) {
+    ResultSetInternalMethods internal = (ResultSetInternalMethods) result;
+    this.fields = internal.getColumnDefinition().getFields();
+    this.rows = internal.getRows();
+    this.origin = origin;
+  }
+
+  public ServerRows(ResultSet result) {
+    this(result, new byte[0]);
+  }
+
+  public Field[] fields() {
+    return fields;
+  }
+
+  @Override
+  public byte @Nullable [][] next() throws SQLException {
+    Row row;
+    try {
+      row = rows.next();
+    } catch (CJException e) {
+      throw SQLExceptionsMapping.translateException(e);
+    }
+    if (row == null) {
+      return null;
+    }
+    byte[][] cells = new byte[fields.length + 1][];
+    for (int i = 0; i < fields.length; i++) {
+      cells[i] = row.getBytes(i);
+    }
+    cells[fields.length] = origin;
+    return cells;
+  }
+}

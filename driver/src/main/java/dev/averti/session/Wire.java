@@ -1,0 +1,144 @@
+package dev.averti.session;
+
+import com.mysql.cj.jdbc.JdbcConnection;
+import dev.averti.pool.Lease;
+import dev.averti.rows.Host;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of one physical connection. It keeps what its last borrower left, and is changed only
+ * where the next needs something else, so that like statements cost no extra round trip.
+ */
+final class Wire {
+  final Host host;
+  private final JdbcConnection connection;
+  private final String ownDatabase;
+  private final int ownNetworkTimeout;
+
+  /** What the server's variables were before any borrower set them. */
+  private final Map<String, String> originals = new HashMap<>(Map.of("@@timestamp", "DEFAULT"));
+
+  private State state = State.NEW;
+
+  /** The connection's LAST_INSERT_ID(), or null if that is not known. */
+  @Nullable Long insertId = 0L;
+
+  private Wire(Lease lease) throws SQLException {
+    connection = lease.connection();
+    host = new Host(connection);
+    ownDatabase = connection.getDatabase();
+    ownNetworkTimeout = connection.getNetworkTimeout();
+    originals.put(Variables.SQL_MODE, Variables.word(lease.server().sqlMode()));
+  }
+
+  static Wire of(Lease lease) throws SQLException {
+    if (lease.state() instanceof Wire wire) {
+      return wire;
+    }
+    Wire wire = new Wire(lease);
+    lease.state(wire);
+    return wire;
+  }
+
+  /** Brings the connection into a state. Only home has databases other than the shard's. */
+  void sync(State wanted, boolean home) throws SQLException {
+    Integer timeout = wanted.networkTimeout();
+    if (timeout != null || state.networkTimeout() != null) {
+      connection.setNetworkTimeout(Runnable::run, timeout == null ? ownNetworkTimeout : timeout);
+    }
+    State target = home || wanted.database() == null ? wanted : wanted.withDatabase(null);
+    if (target.equals(state)) {
+      return;
+    }
+    // Each step is noted as it succeeds, since the connection lives on if one fails.
+    state = state.withNetworkTimeout(timeout);
+    if (!target.variables().equals(state.variables())) {
+      setVariables(target.variables());
+      state =
+          new State(
+              state.autoCommit(), state.readOnly(), target.variables(), state.database(), timeout);
+    }
+    if (!Objects.equals(target.database(), state.database())) {
+      connection.setDatabase(Objects.requireNonNullElse(target.database(), ownDatabase));
+      state = state.withDatabase(target.database());
+    }
+    if (target.readOnly() != state.readOnly()) {
+      connection.setReadOnly(target.readOnly());
+      state = state.withReadOnly(target.readOnly());
+    }
+    if (target.autoCommit() != state.autoCommit()) {
+      connection.setAutoCommit(target.autoCommit());
+    }
+    state = target;
+  }
+
+  private void setVariables(Map<String, String> wanted) throws SQLException {
+    rememberOriginals(wanted.keySet());
+    // In order of name, a character set comes before the collation that it would reset.
+    Set<String> names = new TreeSet<>(wanted.keySet());
+    names.addAll(state.variables().keySet());
+    List<String> assignments = new ArrayList<>();
+    for (String name : names) {
+      String value = wanted.get(name);
+      if (!Objects.equals(value, state.variables().get(name)) || name.startsWith("@@collation_")) {
+        String restored = originals.getOrDefault(name, "NULL");
+        assignments.add(
+            name.replaceFirst("^@@", "@@session.") + " = " + (value == null ? restored : value));
+      }
+    }
+    execute("SET " + String.join(", ", assignments));
+  }
+
+  /** Reads those of these server variables that nobody has set yet, before somebody does. */
+  void rememberOriginals(Collection<String> names) throws SQLException {
+    List<String> unread =
+        names.stream()
+            .filter(name -> name.startsWith("@@") && !originals.containsKey(name))
+            .toList();
+    if (!unread.isEmpty()) {
+      originals.putAll(Variables.read(connection, unread, List.of()));
+    }
+  }
+
+  /** Notes that a statement has set a variable itself, and returns it as {@link State} holds it. */
+  @Nullable String noteVariable(String name, String literal) {
+    String value =
+        literal.equals(originals.getOrDefault(name, "NULL")) && name.startsWith("@@")
+            ? null
+            : literal;
+    state = state.with(name, value);
+    return value;
+  }
+
+  /** Notes modes that a statement has set itself, and tells Connector/J, which checks them too. */
+  void noteModes(boolean autoCommit, boolean readOnly) throws SQLException {
+    if (autoCommit != state.autoCommit()) {
+      connection.setAutoCommit(autoCommit);
+    }
+    if (readOnly != state.readOnly()) {
+      connection.setReadOnly(readOnly);
+    }
+    state = state.withAutoCommit(autoCommit).withReadOnly(readOnly);
+  }
+
+  State state() {
+    return state;
+  }
+
+  void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+}
