@@ -25,7 +25,7 @@ final class Member implements Connector.Membership, AutoCloseable {
   Member(ShardUrl url, Active active) {
     connector = new Connector(url, this);
     mapId = active.mapId();
-    topology = new Topology(active.map(), connector, List.of());
+    topology = new Topology(mapId, active.map(), connector, List.of());
   }
 
   Topology topology() {
@@ -54,7 +54,7 @@ final class Member implements Connector.Membership, AutoCloseable {
     }
     List<ShardPool> old = new ArrayList<>(topology.pools());
     mapId = id;
-    topology = new Topology(map, connector, sameMap ? old : List.of());
+    topology = new Topology(id, map, connector, sameMap ? old : List.of());
     old.removeAll(topology.pools());
     old.forEach(ShardPool::close);
     LOG.debug("Now at epoch {}", map.epoch());

@@ -27,7 +27,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Roster {
   private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
-  private static final int PATIENCE_MILLIS = 10_000;
 
   private final String user;
   private final @Nullable ShardMap active;
@@ -95,6 +94,7 @@ final class Roster {
               pool,
               connection -> {
                 Identity.create(connection, shard);
+                Ledger.create(connection, shard);
                 new Identity(mapId, shard.name(), 0, "").write(connection, shard);
                 return true;
               });
@@ -153,14 +153,10 @@ final class Roster {
 
   /** A shard that falls silent must not hold up the next edit, which may be its failover. */
   private <T> T briefly(ShardPool pool, SqlFunction<Connection, T> work) throws SQLException {
-    return pool.withReserved(
+    return pool.briefly(
         connection -> {
-          int usual = connection.getNetworkTimeout();
-          connection.setNetworkTimeout(Runnable::run, PATIENCE_MILLIS);
           try {
-            T result = work.apply(connection);
-            connection.setNetworkTimeout(Runnable::run, usual);
-            return result;
+            return work.apply(connection);
           } catch (SQLException e) {
             throw Faults.explain(pool.shard(), user, e);
           }

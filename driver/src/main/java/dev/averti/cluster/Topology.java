@@ -1,6 +1,7 @@
 package dev.averti.cluster;
 
 import dev.averti.catalog.ShardCatalog;
+import dev.averti.map.MappedTable;
 import dev.averti.map.Shard;
 import dev.averti.map.ShardMap;
 import dev.averti.pool.Connector;
@@ -11,14 +12,18 @@ import java.util.List;
 
 /** One epoch of the map, with the pools and the schema that go with it. */
 public final class Topology {
+  private final String mapId;
   private final ShardMap map;
+  private final boolean hasCopies;
   private final List<ShardPool> pools;
   private final ShardCatalog catalog;
   private final Connector connector;
 
   /** Takes over those of the old pools whose shard kept its name and URL. */
-  Topology(ShardMap map, Connector connector, List<ShardPool> old) {
+  Topology(String mapId, ShardMap map, Connector connector, List<ShardPool> old) {
+    this.mapId = mapId;
     this.map = map;
+    hasCopies = map.tables().stream().anyMatch(MappedTable.Reference.class::isInstance);
     this.connector = connector;
     pools = map.shards().stream().map(shard -> pool(shard, connector, old)).toList();
     catalog = new ShardCatalog(map, pools);
@@ -32,6 +37,16 @@ public final class Topology {
       }
     }
     return new ShardPool(connector, shard);
+  }
+
+  /** Tells this map, in all its epochs, from any other. */
+  public String mapId() {
+    return mapId;
+  }
+
+  /** Whether some table has a copy on each shard, which one write must change atomically. */
+  public boolean hasCopies() {
+    return hasCopies;
   }
 
   public ShardMap map() {

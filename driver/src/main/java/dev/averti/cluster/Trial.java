@@ -26,7 +26,7 @@ final class Trial implements AutoCloseable {
   Trial(ShardUrl url, @Nullable Active active, ShardMap wanted) {
     this.active = active == null ? null : active.map();
     this.wanted = wanted;
-    shards = new Topology(wanted, new Connector(url, null), List.of());
+    shards = new Topology("", wanted, new Connector(url, null), List.of());
     roster = new Roster(url.user(), active, shards.pools());
   }
 

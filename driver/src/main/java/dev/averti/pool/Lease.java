@@ -2,6 +2,7 @@ package dev.averti.pool;
 
 import com.mysql.cj.jdbc.JdbcConnection;
 import java.sql.Connection;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** The use of one physical connection, from a borrow to its release or discard. */
@@ -65,6 +66,15 @@ public final class Lease {
   /** Closes the connection, which ends its transaction and frees its locks. */
   public void discard() {
     end(true);
+  }
+
+  /** Closes the connection at once, without a word to a server that may not answer. */
+  public void cut() {
+    try {
+      physical.connection.abortInternal();
+    } catch (SQLException e) {
+      physical.close();
+    }
   }
 
   private void end(boolean discard) {

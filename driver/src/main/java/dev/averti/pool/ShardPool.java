@@ -6,12 +6,15 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.averti.map.Shard;
 import dev.averti.support.Errors;
 import dev.averti.support.SqlFunction;
+import dev.averti.support.SqlSupplier;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,7 @@ public final class ShardPool implements AutoCloseable {
   private static final int RESERVE_SIZE = 4;
   private static final int NO_SUCH_CONNECTION = 1094;
   private static final long DOWN_NANOS = SECONDS.toNanos(10);
+  private static final int PATIENCE_MILLIS = 10_000;
   private static final long PROBE_WAIT_MILLIS = 100;
 
   /** Reserved work may nest, on this shard or another, and must not deadlock either. */
@@ -31,6 +35,7 @@ public final class ShardPool implements AutoCloseable {
   private final Lender main;
   private final Lender reserve;
   private final ReentrantLock probe = new ReentrantLock();
+  private final Set<Object> passed = ConcurrentHashMap.newKeySet();
   private volatile Shard shard;
   private volatile @Nullable Server server;
 
@@ -107,11 +112,45 @@ public final class ShardPool implements AutoCloseable {
     }
   }
 
-  /** Interrupts a statement, from a new connection: all the pooled ones may be busy. */
+  /** As {@link #withReserved}, for work that must not wait long for a shard that falls silent. */
+  public <T> T briefly(SqlFunction<Connection, T> work) throws SQLException {
+    return withReserved(
+        connection -> {
+          int usual = connection.getNetworkTimeout();
+          connection.setNetworkTimeout(Runnable::run, PATIENCE_MILLIS);
+          try {
+            return work.apply(connection);
+          } finally {
+            if (!connection.isClosed()) {
+              connection.setNetworkTimeout(Runnable::run, usual);
+            }
+          }
+        });
+  }
+
+  /** Runs a check of the shard, unless the one with this key has passed before. */
+  public void once(Object key, SqlSupplier<?> check) throws SQLException {
+    if (!passed.contains(key)) {
+      check.get();
+      passed.add(key);
+    }
+  }
+
+  /** Interrupts a connection's statement. */
   public void killQuery(long connectionId) throws SQLException {
+    sendKill("KILL QUERY " + connectionId);
+  }
+
+  /** Ends a connection, if it is still there. */
+  public void kill(long connectionId) throws SQLException {
+    sendKill("KILL " + connectionId);
+  }
+
+  /** From a new connection, since all the pooled ones may be busy. */
+  private void sendKill(String sql) throws SQLException {
     try (Connection connection = connect().connection;
         Statement statement = connection.createStatement()) {
-      statement.execute("KILL QUERY " + connectionId);
+      statement.execute(sql);
     } catch (SQLException e) {
       if (e.getErrorCode() != NO_SUCH_CONNECTION) {
         throw e;

@@ -1,8 +1,14 @@
 package dev.averti.session;
 
+import dev.averti.cluster.Ledger;
+import dev.averti.cluster.Ledger.Fate;
+import dev.averti.commit.Xid;
+import dev.averti.pool.ShardPool;
+import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +30,8 @@ final class Branch {
 
   final Link link;
 
-  /** Its id as XA statements take it, if it may have to prepare; the first branch never does. */
-  final @Nullable String xid;
+  /** Its name as an XA branch, if it may have to prepare; the first branch never does. */
+  final @Nullable Xid xid;
 
   private final Transaction transaction;
 
@@ -39,16 +45,30 @@ final class Branch {
 
   boolean begun;
 
-  Branch(Transaction transaction, Link link, @Nullable String xid) {
+  /** Whether it was asked to prepare, after which closing its connection no longer ends it. */
+  boolean prepared;
+
+  Branch(Transaction transaction, Link link, @Nullable Xid xid) {
     this.transaction = transaction;
     this.link = link;
     this.xid = xid;
   }
 
+  String shard() {
+    return link.shard().name();
+  }
+
+  static List<String> shards(List<Branch> branches) {
+    return branches.stream().map(Branch::shard).toList();
+  }
+
+  ShardPool pool() {
+    return link.lease.pool();
+  }
+
   /** Begins it, and sets the savepoints that were made since its last statement. */
   void catchUp() throws SQLException {
     if (!begun) {
-      begun = true;
       for (String characteristics : transaction.characteristics) {
         link.execute(characteristics);
       }
@@ -57,6 +77,7 @@ final class Branch {
       } else if (transaction.begin != null) {
         link.execute(transaction.begin);
       }
+      begun = true;
     }
     for (Mark mark : transaction.marks) {
       if (!marks.containsKey(mark)) {
@@ -89,17 +110,57 @@ final class Branch {
     begun = false;
   }
 
+  void prepare() throws SQLException {
+    link.execute("XA END " + xid);
+    prepared = true;
+    link.execute("XA PREPARE " + xid);
+  }
+
+  void endPrepared(boolean commits) throws SQLException {
+    link.execute((commits ? "XA COMMIT " : "XA ROLLBACK ") + xid);
+    begun = false;
+  }
+
+  /** Closes its connection, which rolls it back unless it is prepared. */
+  void abandon() {
+    begun = false;
+    link.spoil();
+    link.lease.cut();
+  }
+
+  /** The error for a failure after which the whole transaction is rolled back. */
+  SQLException failedBeforeCommit(SQLException e) {
+    if (!link.isLost(e)) {
+      return e;
+    }
+    abandon();
+    return Errors.rolledBack(
+        "The connection to shard "
+            + shard()
+            + " was lost before anything committed. The transaction was rolled back; run it again.",
+        e);
+  }
+
+  /** Whether a commit that raised an error took effect, by the row that it had in the ledger. */
+  Fate forceFate() throws SQLException {
+    rollback();
+    return new Ledger(pool()).force(transaction.id());
+  }
+
   /** Rolls it back; if the server cannot be told, closing the connection does it. */
   void rollback() {
     try {
-      if (xid != null && begun) {
+      if (prepared && begun) {
+        // Only the decision may end it, and recovery knows that.
+        abandon();
+      } else if (xid != null && begun) {
         endQuietly();
         link.execute("XA ROLLBACK " + xid);
       } else if (begun) {
         link.execute("ROLLBACK");
       }
     } catch (SQLException e) {
-      link.spoil();
+      abandon();
     }
     begun = false;
   }

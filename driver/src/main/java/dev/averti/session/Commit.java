@@ -1,15 +1,13 @@
 package dev.averti.session;
 
 import dev.averti.cluster.Topology;
-import dev.averti.map.MappedTable;
-import dev.averti.map.Shard;
 import dev.averti.pool.ShardUrl;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 
-/** Commits a transaction's branches. Those that it leaves begun are rolled back by its caller. */
+/** Chooses how a transaction commits. The branches that it leaves open, its caller rolls back. */
 final class Commit {
   private final ShardUrl url;
 
@@ -19,49 +17,48 @@ final class Commit {
 
   /** Whether a transaction may write on several shards. */
   boolean spansShards() {
-    return url.nonAtomic();
+    return url.nonAtomic() || url.sagaHook() != null;
   }
 
   /** Whether a transaction under this map may come to need two phases. */
   boolean mayPrepare(Topology topology) {
-    return topology.map().tables().stream().anyMatch(MappedTable.Reference.class::isInstance);
+    return url.sagaHook() != null || topology.hasCopies();
   }
 
-  String xid(Transaction transaction, Shard shard) {
-    return "'" + UUID.randomUUID() + "'";
-  }
-
-  void run(Transaction transaction) throws SQLException {
-    List<Branch> working =
-        transaction.branches.stream().filter(branch -> branch.work.any()).toList();
-    if (working.size() > 1 && !transaction.nonAtomic && !url.nonAtomic()) {
-      throw Errors.refused(
-          "This version cannot yet commit on several shards at once, so the transaction was rolled"
-              + " back. Write reference tables on each shard, with /* shard: on=... */.");
+  void run(Transaction transaction, State state) throws SQLException {
+    List<Branch> working = new ArrayList<>(transaction.branches);
+    working.removeIf(branch -> !branch.work.any());
+    if (working.size() > 1
+        && (url.sagaHook() != null || working.stream().anyMatch(b -> b.work.copied()))) {
+      new AtomicCommit(transaction, working).run(state);
+    } else {
+      separately(working);
     }
-    // A branch that only read may still have changed a temporary table, or called a routine.
-    for (Branch branch : working.isEmpty() ? transaction.branches : working) {
-      commit(branch);
-    }
+    // A branch that seemed only to read may have changed a temporary table, or called a routine.
     for (Branch branch : transaction.branches) {
-      if (branch.link.pinned) {
-        commit(branch);
+      try {
+        branch.commit();
+      } catch (SQLException e) {
+        if (working.isEmpty() && !branch.link.isLost(e)) {
+          throw e;
+        }
+        branch.abandon();
       }
     }
   }
 
-  private static void commit(Branch branch) throws SQLException {
-    try {
-      branch.commit();
-    } catch (SQLException e) {
-      if (!branch.link.isLost(e)) {
-        throw e;
-      }
-      branch.link.spoil();
-      if (branch.work.any()) {
+  private static void separately(List<Branch> working) throws SQLException {
+    for (Branch branch : working) {
+      try {
+        branch.commit();
+      } catch (SQLException e) {
+        if (!branch.link.isLost(e)) {
+          throw e;
+        }
+        branch.abandon();
         throw Errors.outcomeUnknown(
             "The connection to shard "
-                + branch.link.shard().name()
+                + branch.shard()
                 + " was lost during the commit, so the transaction may or may not have committed"
                 + " there. Look before running it again.",
             e);

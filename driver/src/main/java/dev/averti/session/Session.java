@@ -249,7 +249,7 @@ public final class Session {
     adoptStrays();
     try {
       if (transaction != null) {
-        commit.run(usableTransaction());
+        commit.run(usableTransaction(), state);
       }
     } finally {
       rollback();

@@ -1,6 +1,7 @@
 package dev.averti.session;
 
 import dev.averti.cluster.Topology;
+import dev.averti.commit.Xid;
 import dev.averti.map.Shard;
 import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
@@ -28,6 +29,7 @@ final class Transaction {
   @Nullable SQLException lost;
 
   private final Commit commit;
+  private @Nullable String id;
 
   Transaction(
       Topology topology, @Nullable String begin, List<String> characteristics, Commit commit) {
@@ -43,8 +45,21 @@ final class Transaction {
    */
   void join(Link link, boolean readOnly) {
     boolean mayPrepare = !branches.isEmpty() && !readOnly && commit.mayPrepare(topology);
-    link.branch = new Branch(this, link, mayPrepare ? commit.xid(this, link.shard()) : null);
+    link.branch = new Branch(this, link, mayPrepare ? xid(link) : null);
     branches.add(link.branch);
+  }
+
+  private Xid xid(Link link) {
+    return Xid.of(
+        topology, id(), branches.get(0).link.shard(), link.shard(), link.connection().getId());
+  }
+
+  /** A transaction on one shard never needs it. */
+  String id() {
+    if (id == null) {
+      id = Xid.newTransaction();
+    }
+    return id;
   }
 
   /** A shard other than this one whose own rows it has changed or locked, or null. */

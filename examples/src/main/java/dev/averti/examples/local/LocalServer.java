@@ -120,6 +120,9 @@ public final class LocalServer implements AutoCloseable {
         "CREATE USER IF NOT EXISTS " + user + " IDENTIFIED BY '" + Database.PASSWORD + "'",
         "GRANT ALL ON `" + name + "`.* TO " + user,
         "GRANT ALL ON `_averti_" + name + "`.* TO " + user);
+    if (!isMariaDb()) {
+      executeAsRoot("GRANT XA_RECOVER_ADMIN ON *.* TO " + user);
+    }
     return new Database(this, name);
   }
 

@@ -1,0 +1,102 @@
+package dev.averti.commit;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.averti.cluster.Ledger;
+import dev.averti.cluster.Topology;
+import dev.averti.map.Shard;
+import dev.averti.pool.Faults;
+import dev.averti.pool.ShardPool;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+
+/** One shard's prepared branches, seen from connections other than those that made them. */
+public final class Prepared {
+  private static final int XAER_NOTA = 1397;
+  private static final int XAER_RMERR = 1401;
+  private static final int XA_RBROLLBACK = 1402;
+  private static final int NEEDS_PRIVILEGE = 1227;
+  private static final int ATTEMPTS = 200;
+  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(10);
+
+  private final ShardPool pool;
+  private final String map;
+  private final Shard shard;
+
+  public Prepared(Topology topology, Shard shard) {
+    this.pool = topology.pool(shard.index());
+    this.map = Xid.digest(topology.mapId());
+    this.shard = shard;
+  }
+
+  /** The server also lists those of other shards, maps and programs, which are left out. */
+  public List<Xid> list() throws SQLException {
+    String own = Xid.digest(shard.name());
+    try {
+      return pool
+          .briefly(
+              connection ->
+                  Ledger.query(
+                      connection,
+                      "XA RECOVER",
+                      row ->
+                          Optional.ofNullable(
+                              Xid.parse(row.getLong(1), new String(row.getBytes(4), ISO_8859_1)))))
+          .stream()
+          .flatMap(Optional::stream)
+          .filter(xid -> xid.map().equals(map) && xid.shard().equals(own))
+          .toList();
+    } catch (SQLException e) {
+      if (e.getErrorCode() != XAER_RMERR && e.getErrorCode() != NEEDS_PRIVILEGE) {
+        throw e;
+      }
+      throw Errors.misconfigured(
+          Faults.name(shard)
+              + " does not let this user list prepared transactions, so an atomic commit could not"
+              + " be finished after a crash. GRANT XA_RECOVER_ADMIN ON *.* to the user.",
+          e);
+    }
+  }
+
+  /**
+   * Commits a branch or rolls it back, and returns once it is no longer prepared.
+   *
+   * @param kills whether to end the connection that made it, before which MariaDB lets no other in
+   * @return false if it had ended already
+   */
+  public boolean end(Xid xid, boolean commits, boolean kills) throws SQLException {
+    for (int attempt = 0; attempt < (kills ? ATTEMPTS : 1); attempt++) {
+      if (tryToEnd(xid, commits)) {
+        return true;
+      } else if (!list().contains(xid)) {
+        return false;
+      } else if (kills && attempt == ATTEMPTS / 10 && pool.server().mariaDb()) {
+        pool.kill(xid.connection());
+      }
+      LockSupport.parkNanos(PAUSE_NANOS);
+    }
+    throw Errors.unreachable(
+        Faults.name(shard) + " has a prepared branch that another connection still holds.", null);
+  }
+
+  private boolean tryToEnd(Xid xid, boolean commits) throws SQLException {
+    return pool.briefly(
+        connection -> {
+          try (Statement statement = connection.createStatement()) {
+            statement.execute((commits ? "XA COMMIT " : "XA ROLLBACK ") + xid);
+            return true;
+          } catch (SQLException e) {
+            // The second is how MariaDB ends a branch that locked rows and changed none.
+            if (e.getErrorCode() == XAER_NOTA || e.getErrorCode() == XA_RBROLLBACK) {
+              return e.getErrorCode() == XA_RBROLLBACK;
+            }
+            throw e;
+          }
+        });
+  }
+}

@@ -1,0 +1,130 @@
+package dev.averti.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.averti.cluster.Ledger;
+import dev.averti.cluster.Ledger.Entry;
+import dev.averti.cluster.Ledger.Fate;
+import dev.averti.commit.Prepared;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits on all shards or none. The first branch takes a {@link Ledger} row, the others prepare,
+ * and the first one's plain commit is the decision, which recovery can read from that row.
+ */
+final class AtomicCommit {
+  private static final Logger LOG = LoggerFactory.getLogger(AtomicCommit.class);
+
+  private final Transaction transaction;
+  private final Branch decider;
+  private final List<Branch> others;
+
+  /** The first branch decides even if it only read, since the others' names already say so. */
+  AtomicCommit(Transaction transaction, List<Branch> working) {
+    this.transaction = transaction;
+    this.decider = transaction.branches.get(0);
+    this.others = working.stream().filter(branch -> !branch.equals(decider)).toList();
+  }
+
+  void run(State state) throws SQLException {
+    for (Branch branch : others) {
+      checkCanPrepare(branch);
+    }
+    Branch current = decider;
+    try {
+      if (!decider.begun) {
+        decider.link.prepare(state);
+      }
+      Entry decision = new Entry(transaction.id(), Ledger.ATOMIC, Branch.shards(others));
+      decider.link.execute(Ledger.insert(decider.link.shard(), decision, null, null));
+      for (Branch branch : others) {
+        current = branch;
+        branch.prepare();
+      }
+    } catch (SQLException e) {
+      SQLException failure = current.failedBeforeCommit(e);
+      decider.rollback();
+      endOthers(false);
+      throw failure;
+    }
+    try {
+      decider.commit();
+    } catch (SQLException e) {
+      findOutcome(e);
+    }
+    endOthers(true);
+  }
+
+  private void checkCanPrepare(Branch branch) throws SQLException {
+    if (branch.xid == null) {
+      throw Errors.refused(
+          "The transaction's part on shard "
+              + branch.shard()
+              + " was begun outside Averti's control, by a routine or an updatable result set, and"
+              + " cannot commit together with other shards. It was rolled back.");
+    }
+    branch.pool().once(Prepared.class, () -> prepared(branch).list());
+  }
+
+  /** Returns if the decider has committed after all. */
+  private void findOutcome(SQLException cause) throws SQLException {
+    SQLException failure = decider.failedBeforeCommit(cause);
+    try {
+      if (decider.forceFate() == Fate.COMMITTED) {
+        return;
+      }
+      // The row outlasts every prepared branch. With none left, recovery may have deleted it.
+      if (endOthers(false)) {
+        throw failure;
+      }
+    } catch (SQLException e) {
+      if (e.equals(failure)) {
+        throw e;
+      }
+      cause.addSuppressed(e);
+      others.forEach(Branch::abandon);
+    }
+    throw Errors.outcomeUnknown(
+        "The connection to shard "
+            + decider.shard()
+            + " was lost during the commit. The transaction takes effect on all its shards or on"
+            + " none. Look before running it again.",
+        cause);
+  }
+
+  /** Says whether it found a branch still prepared. What it cannot reach is left to recovery. */
+  private boolean endOthers(boolean commits) {
+    boolean found = false;
+    for (Branch branch : others) {
+      try {
+        found |= branch.prepared && end(branch, commits);
+      } catch (SQLException e) {
+        LOG.warn(
+            "Transaction {} will {} on shard {} once that can be reached: {}",
+            transaction.id(),
+            commits ? "commit" : "roll back",
+            branch.shard(),
+            e.getMessage());
+      }
+    }
+    return found;
+  }
+
+  private boolean end(Branch branch, boolean commits) throws SQLException {
+    try {
+      branch.endPrepared(commits);
+      return true;
+    } catch (SQLException e) {
+      branch.abandon();
+      return prepared(branch).end(requireNonNull(branch.xid), commits, true);
+    }
+  }
+
+  private Prepared prepared(Branch branch) {
+    return new Prepared(transaction.topology, branch.link.shard());
+  }
+}
