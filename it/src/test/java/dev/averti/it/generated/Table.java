@@ -71,7 +71,7 @@ record Table(String name, Term key, String placement, int rows) {
     Twin twin = new Twin(fixture(seed));
     // A twin copies rows as text, which has too few of a FLOAT's digits.
     String digits = "UPDATE %s SET v_float = 1234.567 + id MOD 2 / 1000 WHERE v_float > 1000";
-    String[] updates = ALL.stream().map(table -> digits.formatted(table.name)).toArray(String[]::new);
+    String[] updates = ALL.stream().filter(table -> !table.equals(PREFS)).map(table -> digits.formatted(table.name)).toArray(String[]::new);
     twin.reference().execute(updates);
     for (Database shard : twin.cluster().shards()) {
       shard.execute(updates);
