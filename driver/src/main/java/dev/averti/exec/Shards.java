@@ -114,7 +114,9 @@ final class Shards {
       }
     } catch (SQLException e) {
       throw failure(link, e, writes && sent);
-    } catch (RuntimeException | Error e) {
+    } catch (Error e) {
+      // It may be in the middle of a reply.
+      link.connection().abort(Runnable::run);
       link.spoil();
       throw e;
     }

@@ -68,7 +68,9 @@ final class Workers {
       return new Outcome<>(task.apply(input), null);
     } catch (SQLException e) {
       return new Outcome<>(null, e);
-    } catch (RuntimeException | OutOfMemoryError e) {
+    } catch (RuntimeException e) {
+      return new Outcome<>(null, new SQLException(e.toString(), "S1000", e));
+    } catch (Error e) {
       // The connection may be in the middle of a reply, so it counts as lost.
       return new Outcome<>(null, new SQLException(e.toString(), "08S01", e));
     }

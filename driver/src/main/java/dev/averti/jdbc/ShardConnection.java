@@ -362,7 +362,7 @@ public final class ShardConnection extends Wrapping implements Connection {
 
   @Override
   public int getHoldability() {
-    return ResultSet.CLOSE_CURSORS_AT_COMMIT;
+    return ResultSet.HOLD_CURSORS_OVER_COMMIT;
   }
 
   @Override

@@ -73,9 +73,12 @@ public final class Variables {
   private static String userValue(Field field, byte[][] row, int at) {
     if (row[at] == null || Cells.isNumber(field)) {
       String literal = Cells.literal(field, row[at]);
-      return row[at] != null && field.getMysqlType().name().equals("BIGINT_UNSIGNED")
-          ? "CAST(" + literal + " AS UNSIGNED)"
-          : literal;
+      // Digits alone would make a signed integer.
+      return switch (field.getMysqlType()) {
+        case BIGINT_UNSIGNED -> "CAST(" + literal + " AS UNSIGNED)";
+        case DECIMAL -> literal.contains(".") ? literal : "CAST(" + literal + " AS DECIMAL(65, 0))";
+        default -> literal;
+      };
     }
     return "_"
         + text(row[at + 2])

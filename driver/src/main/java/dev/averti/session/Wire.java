@@ -91,7 +91,8 @@ final class Wire {
     for (String name : names) {
       String value = wanted.get(name);
       if (!Objects.equals(value, state.variables().get(name)) || name.startsWith("@@collation_")) {
-        String restored = originals.getOrDefault(name, "NULL");
+        // A user variable cannot be unset, and a bare NULL would leave it its type.
+        String restored = originals.getOrDefault(name, "CAST(NULL AS BINARY)");
         assignments.add(
             name.replaceFirst("^@@", "@@session.") + " = " + (value == null ? restored : value));
       }
