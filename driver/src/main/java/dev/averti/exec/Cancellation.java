@@ -65,6 +65,10 @@ public final class Cancellation {
     return cancelled;
   }
 
+  boolean hasTimedOut() {
+    return timedOut;
+  }
+
   void check() throws SQLException {
     if (cancelled) {
       throw timedOut ? new MySQLTimeoutException() : new MySQLStatementCancelledException();

@@ -1,5 +1,7 @@
 package dev.averti.exec;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.mysql.cj.jdbc.ClientPreparedStatement;
 import dev.averti.cluster.Topology;
 import dev.averti.exec.Plans.Planned;
@@ -272,7 +274,7 @@ final class Execution implements Bindings {
                   Objects.requireNonNull(parameters).setter(index).set(statement, 1);
                   var bound =
                       ((ClientPreparedStatement) statement).getQueryBindings().getBindValues()[0];
-                  return bound.isNull() ? "NULL" : bound.getString();
+                  return bound.isNull() ? "NULL" : new String(bound.getByteValue(), UTF_8);
                 }
               });
       rendered.put(index, text);

@@ -64,6 +64,9 @@ final class Sending {
     if (effects.pins() || isUpdatable()) {
       session.pin(link);
     }
+    if (!execution.forWrite) {
+      link.keepAutoCommitMode();
+    }
     boolean writes = access != Access.READ;
     State state =
         writes ? execution.shards.locking(List.of(link), execution.state()) : execution.state();
@@ -98,10 +101,18 @@ final class Sending {
   private boolean attempt(Statement statement, SqlFunction<Statement, Boolean> call)
       throws SQLException {
     try {
-      return call.apply(statement);
+      boolean rows = call.apply(statement);
+      if (access == Access.READ) {
+        // A killed SLEEP returns 1, as if the query had run to its end.
+        execution.cancellation.check();
+      }
+      return rows;
     } catch (SQLException e) {
-      // It may have got part of the way.
+      // It may have got part of the way, and set what no other borrower must see.
       link.noteInsertId(null);
+      if (!effects.variables().isEmpty()) {
+        link.spoil();
+      }
       if (effects.opaque()) {
         session.wrote(link, false);
         link.ask("1");

@@ -59,13 +59,27 @@ public final class ShardConnection extends Wrapping implements Connection {
 
   final Executor executor;
   private final ShardUrl url;
+  private final int fetchSize;
+  private final long maxRows;
+  private final boolean escapes;
   private final Set<ShardStatement> statements = ConcurrentHashMap.newKeySet(2);
   private final Properties clientInfo = new Properties();
   private Map<String, Class<?>> typeMap = Map.of();
 
   public ShardConnection(ShardUrl url) throws SQLException {
     this.url = url;
-    this.executor = new Executor(Cluster.acquire(url));
+    Cluster cluster = Cluster.acquire(url);
+    try {
+      // A wrong password must fail here. Any one shard answers, and only the first time.
+      cluster.topology().server();
+    } catch (SQLException | RuntimeException e) {
+      cluster.release();
+      throw e;
+    }
+    this.executor = new Executor(cluster);
+    this.fetchSize = (int) setting("defaultFetchSize");
+    this.maxRows = Math.max(0, setting("maxRows"));
+    this.escapes = executor.isOn("enableEscapeProcessing", true);
   }
 
   private void change(Change change) throws SQLException {
@@ -90,9 +104,9 @@ public final class ShardConnection extends Wrapping implements Connection {
     executor.checkOpen();
     Options options = new Options(type, concurrency);
     options.returnsKeys = returnsKeys;
-    options.fetchSize = (int) setting("defaultFetchSize");
-    options.maxRows = Math.max(0, setting("maxRows"));
-    options.escapes = executor.isOn("enableEscapeProcessing", true);
+    options.fetchSize = fetchSize;
+    options.maxRows = maxRows;
+    options.escapes = escapes;
     return options;
   }
 

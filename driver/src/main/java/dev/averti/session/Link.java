@@ -25,6 +25,7 @@ public final class Link {
 
   private final Shard shard;
   private final boolean home;
+  private boolean keepsMode;
   int users;
   boolean pinned;
 
@@ -63,10 +64,15 @@ public final class Link {
 
   /** Makes it ready for a statement: in this state and, unless it is aside, in the transaction. */
   public void prepare(State state) throws SQLException {
-    wire.sync(aside ? state.withAutoCommit(true) : state, home);
+    wire.sync(aside && !keepsMode ? state.withAutoCommit(true) : state, home);
     if (branch != null) {
       branch.catchUp();
     }
+  }
+
+  /** For a statement aside that reads no table, and so starts no transaction in either mode. */
+  public void keepAutoCommitMode() {
+    keepsMode = true;
   }
 
   /** Sets LAST_INSERT_ID(), for a statement that reads it or after which it will be read back. */

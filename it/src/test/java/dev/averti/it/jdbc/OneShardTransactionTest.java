@@ -79,6 +79,7 @@ class OneShardTransactionTest {
           t.sql("SET TRANSACTION READ ONLY", BUMP, "COMMIT", BUMP, LOOK);
           t.sql(
               "SET autocommit = 0",
+              "SELECT @@autocommit",
               BUMP,
               "ROLLBACK",
               BUMP,

@@ -306,7 +306,7 @@ class StatementsTest {
             });
     assertThat(seen)
         .anyMatch(line -> line.contains("MySQLTimeoutException"))
-        .anyMatch(line -> line.contains("CancelledException"));
+        .anyMatch(line -> line.matches("cancel -> .*(Cancelled|Interrupted)Exception.*"));
   }
 
   @Test

@@ -99,8 +99,8 @@ class ValuesTest {
 
   @OnBothMaps
   void everySetterSendsWhatConnectorJSends(Sides sides) throws Exception {
-    // These take types that Connector/J does not support, and refuses before any execution.
-    Set<String> unsupported = Set.of("setArray", "setRef", "setRowId");
+    // Connector/J refuses these in at least one of its modes, and before any execution.
+    Set<String> unsupported = Set.of("setArray", "setRef", "setRowId", "setUnicodeStream");
     List<Method> setters =
         methods(
             PreparedStatement.class,
@@ -134,6 +134,30 @@ class ValuesTest {
         assertThat(seen).filteredOn(line -> line.contains("-> [[")).hasSizeGreaterThan(40);
       }
     }
+  }
+
+  @OnBothMaps
+  void aKeyFindsItsShardWhicheverSetterGivesIt(Sides sides) throws Exception {
+    List<String> seen =
+        sides.compare(
+            t -> {
+              PreparedStatement query =
+                  t.connection.prepareStatement("SELECT name FROM items WHERE id = ?");
+              for (int id = 1; id <= 8; id++) {
+                String text = Integer.toString(id);
+                Clob clob = t.connection.createClob();
+                clob.setString(1, text);
+                query.setClob(1, clob);
+                t.see("clob", query::executeQuery);
+                query.setAsciiStream(1, new ByteArrayInputStream(text.getBytes(UTF_8)));
+                t.see("stream", query::executeQuery);
+                query.setObject(1, new StringReader(text));
+                t.see("reader", query::executeQuery);
+                query.setObject(1, text, Types.DOUBLE);
+                t.see("converted", query::executeQuery);
+              }
+            });
+    assertThat(seen).filteredOn(line -> line.contains("item 8")).hasSizeGreaterThanOrEqualTo(3);
   }
 
   @OnBothMaps
