@@ -2,7 +2,10 @@ package dev.averti.it.jdbc;
 
 import static java.sql.Statement.RETURN_GENERATED_KEYS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.mysql.cj.jdbc.exceptions.MySQLQueryInterruptedException;
+import com.mysql.cj.jdbc.exceptions.MySQLStatementCancelledException;
 import dev.averti.it.jdbc.OnBothMaps.Maps;
 import dev.averti.it.kit.Await;
 import java.lang.reflect.Method;
@@ -292,21 +295,24 @@ class StatementsTest {
                 statement.setQueryTimeout(1);
                 t.see("time-out", () -> statement.executeQuery(sql));
                 statement.setQueryTimeout(0);
-                CompletableFuture<Void> running =
-                    CompletableFuture.runAsync(
-                        () -> t.see("cancel", () -> statement.executeQuery(sql)));
+                CompletableFuture<Throwable> running =
+                    CompletableFuture.supplyAsync(
+                        () -> catchThrowable(() -> statement.executeQuery(sql)));
                 Await.eventually(
                     () -> {
                       statement.cancel();
                       assertThat(running).isDone();
                     });
+                // Which of the two Connector/J throws depends on a race.
+                assertThat(running.join())
+                    .isInstanceOfAny(
+                        MySQLStatementCancelledException.class,
+                        MySQLQueryInterruptedException.class);
                 statement.cancel();
                 t.see("afterwards", () -> statement.executeQuery("SELECT COUNT(*) FROM items"));
               }
             });
-    assertThat(seen)
-        .anyMatch(line -> line.contains("MySQLTimeoutException"))
-        .anyMatch(line -> line.matches("cancel -> .*(Cancelled|Interrupted)Exception.*"));
+    assertThat(seen).anyMatch(line -> line.contains("MySQLTimeoutException"));
   }
 
   @Test
