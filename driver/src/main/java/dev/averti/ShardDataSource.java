@@ -1,5 +1,6 @@
 package dev.averti;
 
+import dev.averti.api.SagaHook;
 import dev.averti.jdbc.ShardConnection;
 import dev.averti.jdbc.Wrapping;
 import dev.averti.pool.ShardUrl;
@@ -22,6 +23,7 @@ public final class ShardDataSource extends Wrapping implements DataSource {
   private @Nullable String user;
   private @Nullable String password;
   private @Nullable PrintWriter logWriter;
+  private @Nullable SagaHook sagaHook;
   private int loginTimeout;
   private volatile @Nullable ShardUrl parsed;
 
@@ -43,6 +45,12 @@ public final class ShardDataSource extends Wrapping implements DataSource {
 
   public void setPassword(String password) {
     this.password = password;
+    parsed = null;
+  }
+
+  /** Registers a hook, in place of any that the URL names. */
+  public void setSagaHook(SagaHook sagaHook) {
+    this.sagaHook = sagaHook;
     parsed = null;
   }
 
@@ -69,7 +77,8 @@ public final class ShardDataSource extends Wrapping implements DataSource {
     Properties info = new Properties();
     info.compute("user", (name, none) -> user);
     info.compute("password", (name, none) -> password);
-    return ShardUrl.parse(url, info);
+    ShardUrl plain = ShardUrl.parse(url, info);
+    return sagaHook == null ? plain : plain.withHook(sagaHook);
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.averti.cluster;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.averti.api.SagaHook;
 import dev.averti.pool.ShardUrl;
 import dev.averti.support.Errors;
 import dev.averti.support.Threads;
@@ -13,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +22,13 @@ import org.jspecify.annotations.Nullable;
  * current map and the pools. It stays open for a while after its last user has gone.
  */
 public final class Cluster {
+  /** Background work that lasts as long as its cluster. */
+  public interface Companion {
+    void start();
+
+    void close();
+  }
+
   private static final long LINGER_SECONDS = 30;
 
   /** Its lock guards every cluster's count, and is never held over I/O. */
@@ -31,6 +40,8 @@ public final class Cluster {
   private final CompletableFuture<Follower> started = new CompletableFuture<>();
   private @Nullable Member member;
   private @Nullable Future<?> closing;
+  private @Nullable SagaHook hook;
+  private volatile @Nullable Companion companion;
   private int users;
 
   private Cluster(ShardUrl url) {
@@ -58,6 +69,7 @@ public final class Cluster {
   private void start() {
     Znodes znodes = null;
     try {
+      hook = url.loadHook();
       znodes = Znodes.connect(url);
       member = new Member(url, new Adoption(znodes).current());
       Follower follower = new Follower(znodes, member);
@@ -96,6 +108,24 @@ public final class Cluster {
     return requireNonNull(member).topology();
   }
 
+  /** The application's own hook; null for none, and for the atomic one. */
+  public @Nullable SagaHook hook() {
+    return hook;
+  }
+
+  /** Starts a companion, unless it has one. The caller must have acquired it. */
+  public void accompany(Supplier<Companion> factory) {
+    if (companion == null) {
+      synchronized (this) {
+        if (companion == null) {
+          Companion made = factory.get();
+          made.start();
+          companion = made;
+        }
+      }
+    }
+  }
+
   public void release() {
     synchronized (OPEN) {
       if (--users == 0) {
@@ -111,6 +141,9 @@ public final class Cluster {
         return;
       }
       cancelClosing();
+    }
+    if (companion != null) {
+      companion.close();
     }
     started.join().close();
     requireNonNull(member).close();

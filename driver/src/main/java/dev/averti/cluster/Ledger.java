@@ -1,5 +1,6 @@
 package dev.averti.cluster;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
 
 import dev.averti.map.Shard;
@@ -40,8 +41,12 @@ public final class Ledger {
     ROLLED_BACK
   }
 
-  /** A committed row. A kind that this version does not know is left alone. */
-  public record Entry(String id, String kind, List<String> peers) {}
+  /**
+   * A row. One of a kind that this release does not know is left alone.
+   *
+   * @param epoch the map's; a driver with an older one might ask a peer's former primary
+   */
+  public record Entry(String id, String kind, List<String> peers, long epoch) {}
 
   /** Reads one row of a result. */
   public interface RowReader<T> {
@@ -69,7 +74,7 @@ public final class Ledger {
           """
           CREATE TABLE IF NOT EXISTS %s (
             id CHAR(32) CHARACTER SET ascii PRIMARY KEY, kind VARCHAR(16) NOT NULL,
-            peers MEDIUMTEXT NOT NULL, connection_id BIGINT UNSIGNED NOT NULL,
+            peers MEDIUMTEXT NOT NULL, epoch BIGINT NOT NULL, connection_id BIGINT UNSIGNED NOT NULL,
             hook TEXT, saga LONGTEXT,
             failures INT NOT NULL DEFAULT 0, retry_at DATETIME(3), error TEXT
           ) ENGINE InnoDB, CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"""
@@ -80,12 +85,13 @@ public final class Ledger {
   /** The statement by which a branch adds its row. It reads the same in any session. */
   public static String insert(
       Shard shard, Entry entry, @Nullable String hook, @Nullable String saga) {
-    return "INSERT INTO %s (id, kind, peers, connection_id, hook, saga) VALUES ('%s', '%s', %s, CONNECTION_ID(), %s, %s)"
+    return "INSERT INTO %s (id, kind, peers, epoch, connection_id, hook, saga) VALUES ('%s', '%s', %s, %s, CONNECTION_ID(), %s, %s)"
         .formatted(
             table(shard),
             entry.id,
             entry.kind,
             Literals.text(String.join(",", entry.peers)),
+ entry.epoch,
             hook == null ? "NULL" : Literals.text(hook),
             saga == null ? "NULL" : Literals.text(saga));
   }
@@ -129,9 +135,9 @@ public final class Ledger {
   /** The committed rows that come after an id, in order. */
   public List<Entry> entries(String after, int limit) throws SQLException {
     return select(
-        "id, kind, peers",
-        " WHERE id > " + Literals.text(after) + " ORDER BY id LIMIT " + limit,
-        row -> new Entry(row.getString(1), row.getString(2), List.of(row.getString(3).split(","))));
+        "id, kind, peers, epoch",
+        " WHERE id > " + literal(after) + " ORDER BY id LIMIT " + limit,
+        row -> new Entry(row.getString(1), row.getString(2), List.of(row.getString(3).split(",")), row.getLong(4)));
   }
 
   /** Those of these transactions that have a committed row here. */
@@ -164,8 +170,12 @@ public final class Ledger {
 
   public static String where(Collection<String> ids) {
     return ids.stream()
-        .map(id -> "'" + id.replaceAll("[^0-9a-f]", "") + "'")
+        .map(Ledger::literal)
         .collect(joining(", ", " WHERE id IN (", ")"));
+  }
+
+  private static String literal(String id) {
+    return "_ascii " + Literals.bytes(id.getBytes(US_ASCII));
   }
 
   public static <T> List<T> query(Connection connection, String sql, RowReader<T> reader)

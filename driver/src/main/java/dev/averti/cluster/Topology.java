@@ -7,6 +7,7 @@ import dev.averti.map.ShardMap;
 import dev.averti.pool.Connector;
 import dev.averti.pool.Server;
 import dev.averti.pool.ShardPool;
+import dev.averti.support.Errors;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -51,6 +52,16 @@ public final class Topology {
 
   public ShardMap map() {
     return map;
+  }
+
+  /** A shard that a ledger names. */
+  public Shard shard(String name) throws SQLException {
+    Shard shard = map.shard(name);
+    if (shard == null) {
+      throw Errors.misconfigured(
+          "Shard " + name + " has left the map with a commit unfinished. Add it again.", null);
+    }
+    return shard;
   }
 
   public ShardPool pool(int shardIndex) {

@@ -61,6 +61,11 @@ public record Xid(
         + hex.toHexDigits(random.getLeastSignificantBits(), 12);
   }
 
+  /** When a transaction got its id, by its own machine's clock. */
+  public static long millis(String transaction) {
+    return HexFormat.fromHexDigitsToLong(transaction, 0, 12);
+  }
+
   static String digest(String name) {
     return HexFormat.of()
         .toHexDigits(UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).getLeastSignificantBits());

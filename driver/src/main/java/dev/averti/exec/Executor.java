@@ -3,10 +3,12 @@ package dev.averti.exec;
 import com.mysql.cj.jdbc.JdbcConnection;
 import dev.averti.cluster.Cluster;
 import dev.averti.cluster.Topology;
+import dev.averti.commit.Recovery;
 import dev.averti.exec.Plans.Context;
 import dev.averti.exec.Plans.Planned;
 import dev.averti.plan.Control;
 import dev.averti.pool.Server;
+import dev.averti.pool.ShardUrl;
 import dev.averti.rows.Host;
 import dev.averti.session.Diagnostics;
 import dev.averti.session.Link;
@@ -25,6 +27,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a logical connection's statements, one at a time, whichever threads they come from. */
@@ -42,8 +45,21 @@ public final class Executor {
   /** What statements are planned in, kept for as long as the map and state stay the same. */
   private record Scope(Topology topology, State state, Plans plans, Context context) {}
 
-  public Executor(Cluster cluster) {
-    session = new Session(cluster);
+  /** The function makes the connections that a saga hook is given. */
+  public Executor(Cluster cluster, Function<Executor, Connection> surface) {
+    this(cluster, false);
+    cluster.accompany(
+        () ->
+            new Recovery(
+                cluster, () -> surface.apply(new Executor(Cluster.acquire(cluster.url()), true))));
+  }
+
+  private Executor(Cluster cluster, boolean compensates) {
+    session = new Session(cluster, compensates);
+  }
+
+  public ShardUrl url() {
+    return session.url();
   }
 
   /** Does something to the session, which must be open. */
@@ -145,7 +161,11 @@ public final class Executor {
 
   Planned plan(String sql, boolean recurs) throws SQLException {
     Scope current = scope();
-    return current.plans.get(sql, recurs, current.context);
+    Planned planned = current.plans.get(sql, recurs, current.context);
+    if (planned.plan().hints().nonAtomic()) {
+      session.noteNonAtomicHint();
+    }
+    return planned;
   }
 
   public int parameterCount(String sql) throws SQLException {

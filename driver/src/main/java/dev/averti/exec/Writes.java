@@ -1,6 +1,7 @@
 package dev.averti.exec;
 
 import com.mysql.cj.MysqlType;
+import dev.averti.cluster.Ledger;
 import dev.averti.exec.Results.Result;
 import dev.averti.exec.Shards.Update;
 import dev.averti.map.Shard;
@@ -8,6 +9,7 @@ import dev.averti.plan.Action.Access;
 import dev.averti.plan.Action.Direct;
 import dev.averti.plan.InsertIds.Source;
 import dev.averti.plan.Template.Text;
+import dev.averti.pool.ShardPool;
 import dev.averti.rows.Host;
 import dev.averti.session.Diagnostics;
 import dev.averti.session.Diagnostics.Condition;
@@ -15,6 +17,8 @@ import dev.averti.session.Harvest;
 import dev.averti.session.Link;
 import dev.averti.session.Session;
 import dev.averti.session.State;
+import dev.averti.support.Errors;
+import dev.averti.support.Literals;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,8 +73,13 @@ final class Writes {
         aside
             ? session.aside(shard)
             : direct.access() == Access.READ ? execution.shards.reader(shard) : session.link(shard);
-    return new Sending(execution, link, direct.access(), ids)
-        .send(fixed == null ? text : Reads.latest(execution, link, text));
+    Results results =
+        new Sending(execution, link, direct.access(), ids)
+            .send(fixed == null ? text : Reads.latest(execution, link, text));
+    if (direct.access() == Access.LOCK && execution.effects().opaque()) {
+      SagaLog.record(execution, shard, text);
+    }
+    return results;
   }
 
   /** Refuses a write on a shard if the transaction has written another. */
@@ -90,16 +99,53 @@ final class Writes {
   static Results onOneShard(Execution execution, String table, int shard, Text text, Source ids)
       throws SQLException {
     if (!isSecond(execution, shard)) {
-      return new Sending(execution, execution.session.link(shard), Access.WRITE, ids).send(text);
+      return send(execution, shard, text, ids);
     }
+    requireUndoable(execution, table, shard);
     return execution.atomically(
         () -> {
-          Results results =
-              new Sending(execution, execution.session.link(shard), Access.WRITE, ids).send(text);
+          Results results = send(execution, shard, text, ids);
           if (execution.session.hasWritten(shard)) {
             checkOneShard(execution, table, shard);
           }
           return results;
+        });
+  }
+
+  private static Results send(Execution execution, int shard, Text text, Source ids)
+      throws SQLException {
+    Link link = execution.session.link(shard);
+    Results results = new Sending(execution, link, Access.WRITE, ids).send(text);
+    // A write that returns rows, as RETURNING does, has no count.
+    if (execution.diagnostics().rowCount != 0) {
+      execution.session.wrote(link, false);
+      SagaLog.record(execution, shard, text);
+    }
+    return results;
+  }
+
+  /** Refuses a write that may have to be undone, if its table's engine could not do that. */
+  private static void requireUndoable(Execution execution, String table, int shard)
+      throws SQLException {
+    if (table.isEmpty() || execution.isNonAtomic() || execution.session.url().nonAtomic()) {
+      return;
+    }
+    ShardPool pool = execution.topology.pool(shard);
+    pool.once(
+        List.of(Writes.class, table),
+        () -> {
+          String sql =
+              "SELECT engine FROM information_schema.tables JOIN information_schema.engines e USING (engine)"
+                  + " WHERE table_schema = DATABASE() AND e.transactions = 'NO' AND table_name = "
+                  + Literals.text(table);
+          List<String> engine =
+              pool.briefly(connection -> Ledger.query(connection, sql, row -> row.getString(1)));
+          if (!engine.isEmpty()) {
+            throw Errors.refused(
+                "This write to %s may have to be undone, which %s on shard %s cannot do. Make the table InnoDB, or start the statement with /* shard: non-atomic */."
+                    .formatted(table, engine.get(0), pool.shard().name()));
+          }
+          return engine;
         });
   }
 
@@ -113,6 +159,7 @@ final class Writes {
 
   /** Runs SQL on a shard, within {@link Execution#atomically}, which undoes it if it is refused. */
   Update run(int shard, Text text, State state, boolean copy) throws SQLException {
+    requireUndoable(execution, table, shard);
     Link link = session.link(shard);
     try {
       if (execution.effects().pins()) {
@@ -140,6 +187,7 @@ final class Writes {
           checkOneShard(execution, table, shard);
         }
         session.wrote(link, copy);
+        SagaLog.record(execution, shard, text);
       }
       return update;
     } finally {

@@ -67,7 +67,10 @@ public final class ShardConnection extends Wrapping implements Connection {
   private Map<String, Class<?>> typeMap = Map.of();
 
   public ShardConnection(ShardUrl url) throws SQLException {
-    this.url = url;
+    this(open(url));
+  }
+
+  private static Executor open(ShardUrl url) throws SQLException {
     Cluster cluster = Cluster.acquire(url);
     try {
       // A wrong password must fail here. Any one shard answers, and only the first time.
@@ -76,7 +79,12 @@ public final class ShardConnection extends Wrapping implements Connection {
       cluster.release();
       throw e;
     }
-    this.executor = new Executor(cluster);
+    return new Executor(cluster, ShardConnection::new);
+  }
+
+  private ShardConnection(Executor executor) {
+    this.url = executor.url();
+    this.executor = executor;
     this.fetchSize = (int) setting("defaultFetchSize");
     this.maxRows = Math.max(0, setting("maxRows"));
     this.escapes = executor.isOn("enableEscapeProcessing", true);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.averti.api.SagaHook;
 import dev.averti.support.Errors;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
@@ -31,8 +32,11 @@ public final class ShardUrl {
   private final String ensemble;
   private final String path;
   private final Map<String, String> parameters;
+  private final @Nullable SagaHook hook;
 
-  private ShardUrl(String ensemble, String path, Map<String, String> parameters) {
+  private ShardUrl(
+      String ensemble, String path, Map<String, String> parameters, @Nullable SagaHook hook) {
+    this.hook = hook;
     this.ensemble = ensemble;
     this.path = path;
     this.parameters = parameters;
@@ -62,7 +66,7 @@ public final class ShardUrl {
     for (Map.Entry<String, String> each : given.entrySet()) {
       parameters.put(Parameters.check(each.getKey(), each.getValue()), each.getValue());
     }
-    return new ShardUrl(ensemble, path, parameters);
+    return new ShardUrl(ensemble, path, parameters, null);
   }
 
   private static String checkEnsemble(String ensemble) throws SQLException {
@@ -161,8 +165,33 @@ public final class ShardUrl {
     return "true".equals(value(Setting.NON_ATOMIC));
   }
 
+  /** The hook's name, or {@code atomic}; null if there is none. */
   public @Nullable String sagaHook() {
-    return value(Setting.SAGA_HOOK);
+    return hook != null ? hook.name() : value(Setting.SAGA_HOOK);
+  }
+
+  /** With this hook in place of any that it names. */
+  public ShardUrl withHook(SagaHook given) {
+    return new ShardUrl(ensemble, path, parameters, given);
+  }
+
+  /** The application's own hook, made anew if the URL names its class. */
+  public @Nullable SagaHook loadHook() throws SQLException {
+    String name = value(Setting.SAGA_HOOK);
+    if (hook != null || name == null || name.equals("atomic")) {
+      return hook;
+    }
+    try {
+      return Class.forName(name, false, Thread.currentThread().getContextClassLoader())
+          .asSubclass(SagaHook.class)
+          .getConstructor()
+          .newInstance();
+    } catch (ReflectiveOperationException | ClassCastException | LinkageError e) {
+      throw Errors.misconfigured(
+          "The sagaHook %s cannot be made: %s. Give atomic, or a public class on the class path that implements %s and has a public constructor without parameters."
+              .formatted(name, e.getCause() == null ? e : e.getCause(), SagaHook.class.getName()),
+          e);
+    }
   }
 
   public String read() {
@@ -224,7 +253,8 @@ public final class ShardUrl {
     return other instanceof ShardUrl that
         && ensemble.equals(that.ensemble)
         && path.equals(that.path)
-        && parameters.equals(that.parameters);
+        && parameters.equals(that.parameters)
+        && Objects.equals(hook, that.hook);
   }
 
   @Override

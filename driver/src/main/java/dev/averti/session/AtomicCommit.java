@@ -3,7 +3,6 @@ package dev.averti.session;
 import static java.util.Objects.requireNonNull;
 
 import dev.averti.cluster.Ledger;
-import dev.averti.cluster.Ledger.Entry;
 import dev.averti.cluster.Ledger.Fate;
 import dev.averti.commit.Prepared;
 import dev.averti.support.Errors;
@@ -39,8 +38,7 @@ final class AtomicCommit {
       if (!decider.begun) {
         decider.link.prepare(state);
       }
-      Entry decision = new Entry(transaction.id(), Ledger.ATOMIC, Branch.shards(others));
-      decider.link.execute(Ledger.insert(decider.link.shard(), decision, null, null));
+      decider.enter(Ledger.ATOMIC, others, null, null);
       for (Branch branch : others) {
         current = branch;
         branch.prepare();

@@ -1,11 +1,13 @@
 package dev.averti.session;
 
 import dev.averti.cluster.Ledger;
+import dev.averti.cluster.Ledger.Entry;
 import dev.averti.cluster.Ledger.Fate;
 import dev.averti.commit.Xid;
 import dev.averti.pool.ShardPool;
 import dev.averti.support.Errors;
 import dev.averti.support.Names;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -28,20 +30,35 @@ final class Branch {
     }
   }
 
+  /** What it had done when a savepoint was set. */
+  private record Point(Work work, int writes) {}
+
+  /** The server's warning that a rollback left a non-transactional table changed. */
+  static final int INCOMPLETE_ROLLBACK = 1196;
+
+  private static final String SERIALIZABLE_WAIT_SECONDS = "4";
+
   final Link link;
+  final WriteLog writes = new WriteLog();
 
   /** Its name as an XA branch, if it may have to prepare; the first branch never does. */
   final @Nullable Xid xid;
 
   private final Transaction transaction;
 
-  /** The savepoints that the server has, and the work done before each. */
-  private final Map<Mark, Work> marks = new HashMap<>();
+  /** The savepoints that the server has, and what came before each. */
+  private final Map<Mark, Point> marks = new HashMap<>();
 
   Work work = Work.NONE;
 
   /** Whether it may hold row locks, which outlast a rollback to a savepoint. */
-  boolean locks;
+  private boolean locks;
+
+  /** Whether even its plain reads wait only briefly for locks. */
+  boolean waitsBriefly;
+
+  /** Whether its last rollback to a savepoint left a non-transactional table changed. */
+  boolean keptChanges;
 
   boolean begun;
 
@@ -68,6 +85,12 @@ final class Branch {
 
   /** Begins it, and sets the savepoints that were made since its last statement. */
   void catchUp() throws SQLException {
+    // At this level reads take locks too, so any wait may be part of a cycle across shards.
+    waitsBriefly = transaction.branches.size() > 1 && isSerializable();
+    if (waitsBriefly) {
+      link.wire.sync(
+          link.wire.state().with("@@innodb_lock_wait_timeout", SERIALIZABLE_WAIT_SECONDS), true);
+    }
     if (!begun) {
       for (String characteristics : transaction.characteristics) {
         link.execute(characteristics);
@@ -82,18 +105,48 @@ final class Branch {
     for (Mark mark : transaction.marks) {
       if (!marks.containsKey(mark)) {
         link.execute("SAVEPOINT " + Names.quote(mark.name()));
-        marks.put(mark, work);
+        marks.put(mark, new Point(work, writes.size()));
       }
     }
     marks.keySet().retainAll(transaction.marks);
   }
 
+  private boolean isSerializable() {
+    Map<String, String> variables = link.wire.state().variables();
+    String level = variables.getOrDefault("@@transaction_isolation", variables.get("@@tx_isolation"));
+    for (String sql : transaction.characteristics) {
+      level = Names.fold(sql).contains("isolation") ? sql : level;
+    }
+    return level == null
+        ? link.server().isolation() == Connection.TRANSACTION_SERIALIZABLE
+        : Names.fold(level).contains("serializable");
+  }
+
+  /**
+   * Notes that it may take locks, and says whether its waits must be cut short. No server sees a
+   * lock cycle that passes through other shards. Each such cycle has a wait on one shard by a
+   * transaction that holds locks on a later one, so only those waits need a short time-out.
+   */
+  boolean locksOutOfOrder() {
+    locks = true;
+    for (Branch other : transaction.branches) {
+      if (other.locks && other.link.shard().index() > link.shard().index()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** A savepoint that the server never got is one after which nothing ran here. */
   void rollbackTo(Mark mark) throws SQLException {
-    Work before = marks.get(mark);
+    keptChanges = false;
+    Point before = marks.get(mark);
     if (before != null) {
       link.execute("ROLLBACK TO SAVEPOINT " + Names.quote(mark.name()));
-      work = before;
+      work = before.work;
+      writes.truncate(before.writes);
+      keptChanges =
+          Diagnostics.read(link).stream().anyMatch(each -> each.code() == INCOMPLETE_ROLLBACK);
     }
   }
 
@@ -108,6 +161,14 @@ final class Branch {
       link.connection().commit();
     }
     begun = false;
+  }
+
+  /** Adds its row to its shard's ledger, to commit or vanish with it. */
+  void enter(String kind, List<Branch> peers, @Nullable String hook, @Nullable String saga)
+      throws SQLException {
+    Entry entry =
+        new Entry(transaction.id(), kind, shards(peers), transaction.topology.map().epoch());
+    link.execute(Ledger.insert(link.shard(), entry, hook, saga));
   }
 
   void prepare() throws SQLException {

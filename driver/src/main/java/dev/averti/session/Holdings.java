@@ -1,6 +1,8 @@
 package dev.averti.session;
 
 import dev.averti.cluster.Topology;
+import dev.averti.map.Shard;
+import dev.averti.map.ShardMap;
 import dev.averti.pool.Lease;
 import dev.averti.pool.ShardPool;
 import java.sql.SQLException;
@@ -28,8 +30,34 @@ final class Holdings {
     }
   }
 
-  boolean isEmpty() {
-    return links.isEmpty();
+  List<Link> pinned() {
+    for (Link link : links) {
+      if (link.pinned) {
+        return all().stream().filter(each -> each.pinned).toList();
+      }
+    }
+    return List.of();
+  }
+
+  /** A shard to which it has a connection already, home first; or else one that is up. */
+  int anyShard(Topology topology, boolean needsTables) {
+    ShardMap map = topology.map();
+    int home = map.home().index();
+    List<Shard> choice = new ArrayList<>();
+    if (!links.isEmpty() && find(map.home().name()) == null) {
+      links.stream().filter(link -> !link.aside).forEach(link -> choice.add(link.shard()));
+    }
+    if (choice.isEmpty() && topology.pool(home).isDown()) {
+      map.shards().stream().filter(s -> !topology.pool(s.index()).isDown()).forEach(choice::add);
+    }
+    for (Shard shard : choice) {
+      // A shard that owns nothing may not have been given the tables yet.
+      if (!needsTables
+          || map.schemes().values().stream().anyMatch(s -> s.shards().get(shard.index()))) {
+        return shard.index();
+      }
+    }
+    return home;
   }
 
   Link borrow(Topology topology, int shard, boolean aside) throws SQLException {
@@ -60,7 +88,8 @@ final class Holdings {
     synchronized (links) {
       links.remove(link);
     }
-    if (link.spoilt || link.users > 0) {
+    // No connection may carry an open transaction to its next borrower.
+    if (link.spoilt || link.users > 0 || link.isInTransactionOnServer()) {
       link.lease.discard();
     } else {
       link.lease.release();

@@ -1,6 +1,7 @@
 package dev.averti.session;
 
 import dev.averti.api.CrossShardTransactionException;
+import dev.averti.api.Saga;
 import dev.averti.cluster.Cluster;
 import dev.averti.cluster.Topology;
 import dev.averti.map.Shard;
@@ -8,9 +9,7 @@ import dev.averti.pool.ShardUrl;
 import dev.averti.support.Errors;
 import dev.averti.support.SqlSupplier;
 import java.sql.SQLException;
-import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLRecoverableException;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,20 +19,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Session {
   private static final int DEADLOCK = 1213;
+  private static final int LOCK_WAIT_TIMEOUT = 1205;
 
   private final Cluster cluster;
-  private final Commit commit;
   private final Holdings holdings = new Holdings();
+  private final Transactions transactions;
   private State state = State.NEW;
-  private @Nullable Transaction transaction;
-  private List<String> nextCharacteristics = List.of();
-  private boolean readOnlyTransaction;
   private int statementDepth;
   private volatile boolean closed;
 
-  public Session(Cluster cluster) {
+  /** One that compensates a saga commits atomically, whatever the URL says. */
+  public Session(Cluster cluster, boolean compensates) {
     this.cluster = cluster;
-    this.commit = new Commit(cluster.url());
+    this.transactions = new Transactions(cluster, holdings, new Commit(cluster, compensates));
   }
 
   public ShardUrl url() {
@@ -42,7 +40,7 @@ public final class Session {
 
   /** The map that the next statement uses. */
   public Topology topology() {
-    return transaction == null ? cluster.topology() : transaction.topology;
+    return transactions.current == null ? cluster.topology() : transactions.current.topology;
   }
 
   public State state() {
@@ -54,10 +52,14 @@ public final class Session {
     if (changed.autoCommit() && !state.autoCommit()) {
       commit();
     }
+    boolean crossesTransactions = changed.autoCommit() != state.autoCommit() && !hasBegun();
     state = changed;
-    for (Link link : holdings.isEmpty() ? List.<Link>of() : holdings.all()) {
-      if (link.pinned && link.branch == null) {
-        link.prepare(changed);
+    if (crossesTransactions) {
+      dropNote();
+    }
+    for (Link link : holdings.pinned()) {
+      if (link.branch == null) {
+        link.prepare(state);
       }
     }
   }
@@ -69,20 +71,20 @@ public final class Session {
 
   /** Whether a statement now belongs to a transaction that outlasts it. */
   public boolean isInTransaction() {
-    return transaction != null || !state.autoCommit();
+    return hasBegun() || !state.autoCommit();
   }
 
   /** Whether SET TRANSACTION waits for the next statement to be a transaction. */
   public boolean awaitsTransaction() {
-    return !nextCharacteristics.isEmpty();
+    return !transactions.characteristics.isEmpty();
   }
 
   /** The session's connection to a shard, in its transaction if it has one. {@link #release} it. */
   public Link link(int shard) throws SQLException {
-    Transaction current = isInTransaction() ? usableTransaction() : null;
+    Transaction current = isInTransaction() ? transactions.usable() : null;
     Link link = own(shard);
     if (current != null && link.branch == null) {
-      current.join(link, state.readOnly() || readOnlyTransaction);
+      current.join(link, state.readOnly() || current.readOnly);
     }
     return link;
   }
@@ -154,142 +156,56 @@ public final class Session {
   }
 
   public boolean hasPinned() {
-    return holdings.all().stream().anyMatch(link -> link.pinned);
+    return !holdings.pinned().isEmpty();
   }
 
   /** The shard for a statement that any can run: one that is held, or home if it is up. */
   public int anyShard(boolean needsTables) {
-    Topology topology = topology();
-    int home = topology.map().home().index();
-    List<Shard> choice = new ArrayList<>();
-    if (!holdings.isEmpty() && held(home) == null) {
-      holdings.all().stream().filter(link -> !link.aside).forEach(link -> choice.add(link.shard()));
-    }
-    if (choice.isEmpty() && topology.pool(home).isDown()) {
-      topology.map().shards().stream()
-          .filter(s -> !topology.pool(s.index()).isDown())
-          .forEach(choice::add);
-    }
-    for (Shard shard : choice) {
-      // A shard that owns nothing may not have been given the tables yet.
-      if (!needsTables
-          || topology.map().schemes().values().stream()
-              .anyMatch(s -> s.shards().get(shard.index()))) {
-        return shard.index();
-      }
-    }
-    return home;
-  }
-
-  private Transaction transaction() {
-    if (transaction == null) {
-      transaction = newTransaction(null);
-    }
-    return transaction;
-  }
-
-  private Transaction newTransaction(@Nullable String begin) {
-    Transaction begun = new Transaction(cluster.topology(), begin, nextCharacteristics, commit);
-    nextCharacteristics = List.of();
-    // What is pinned may be a temporary table, which an XA branch cannot use.
-    for (Link link : holdings.isEmpty() ? List.<Link>of() : holdings.all()) {
-      if (link.pinned && begun.branches.isEmpty()) {
-        begun.join(link, false);
-      }
-    }
-    return begun;
-  }
-
-  private Transaction usableTransaction() throws SQLException {
-    Transaction current = transaction();
-    if (current.lost != null) {
-      throw Errors.rolledBack(
-          "The transaction has lost a shard's connection, and can only roll back.", current.lost);
-    }
-    return current;
+    return holdings.anyShard(topology(), needsTables);
   }
 
   /** Commits any transaction, and starts one whose shards each get this BEGIN. */
   public void begin(String sql, boolean readOnly) throws SQLException {
-    List<String> characteristics = nextCharacteristics;
+    List<String> characteristics = transactions.characteristics;
     commit();
-    nextCharacteristics = characteristics;
-    transaction = newTransaction(sql);
-    readOnlyTransaction = readOnly;
+    transactions.characteristics = characteristics;
+    transactions.begin(sql, readOnly);
   }
 
   /** Ends the transaction, and starts another like it. */
   public void chain(boolean commits) throws SQLException {
-    Transaction ended = transaction();
-    boolean readOnly = readOnlyTransaction;
+    Transaction ended = transactions.open();
     if (commits) {
       commit();
     } else {
       rollback();
     }
-    nextCharacteristics = ended.characteristics;
-    begin(ended.begin == null ? "BEGIN" : ended.begin, readOnly);
+    transactions.characteristics = ended.characteristics;
+    transactions.begin(ended.begin == null ? "BEGIN" : ended.begin, ended.readOnly);
   }
 
   public void setNextTransaction(String sql) throws SQLException {
-    if (transaction != null
-        && (transaction.begin != null || transaction.branches.stream().anyMatch(b -> b.begun))) {
-      throw new SQLException(
-          "Transaction characteristics can't be changed while a transaction is in progress",
-          "25001",
-          1568);
-    }
-    List<String> characteristics = new ArrayList<>(nextCharacteristics);
-    characteristics.add(sql);
-    rollback();
-    nextCharacteristics = characteristics;
+    List<String> characteristics = transactions.characteristicsWith(sql);
+    transactions.end(state);
+    transactions.characteristics = characteristics;
   }
 
   public void commit() throws SQLException {
-    adoptStrays();
     try {
-      if (transaction != null) {
-        commit.run(usableTransaction(), state);
-      }
+      transactions.commit(state);
     } finally {
       rollback();
     }
   }
 
   public void rollback() {
-    adoptStrays();
-    Transaction ended = transaction;
-    transaction = null;
-    nextCharacteristics = List.of();
-    readOnlyTransaction = false;
-    for (Branch branch : ended == null ? List.<Branch>of() : ended.branches) {
-      branch.rollback();
-      branch.link.branch = null;
-      holdings.settle(branch.link);
-    }
+    transactions.end(state);
+    dropNote();
   }
 
-  /** An updatable result set, or code that unwrapped the connection, writes without our knowing. */
-  private void adoptStrays() {
-    for (Link link : holdings.isEmpty() ? List.<Link>of() : holdings.all()) {
-      if (link.pinned && !link.spoilt && link.isInTransactionOnServer()) {
-        adopt(link);
-      }
-    }
-  }
-
-  private void adopt(Link link) {
-    if (transaction == null) {
-      transaction = newTransaction(state.autoCommit() ? "BEGIN" : null);
-    }
-    if (link.branch == null) {
-      transaction.join(link, true);
-    }
-    Branch branch = link.branch;
-    if (branch != null && !branch.begun) {
-      branch.begun = true;
-      branch.work = new Branch.Work(true, false);
-    }
+  /** A note belongs to the transaction in which it was set, and must reach no other's hook. */
+  private void dropNote() {
+    state = state.with(Commit.NOTE, null);
   }
 
   /**
@@ -298,105 +214,108 @@ public final class Session {
    * @param idle whether a connection that is in no transaction has nothing of one left on it
    */
   public void follow(Link link, boolean idle) throws SQLException {
-    Transaction current = transaction;
-    Branch branch = link.branch;
-    if (link.isInTransactionOnServer()) {
-      if (!link.aside) {
-        adopt(link);
-      }
-    } else if (current != null
-        && branch != null
-        && current.branches.size() == 1
-        && (idle || current.begin != null)) {
-      branch.begun = false;
+    if (transactions.follow(link, idle, state)) {
       rollback();
     }
   }
 
   /** Whether the transaction, if any, is a plain one on this shard alone. */
   public boolean isConfinedTo(int shard) {
-    return transaction == null
-        || transaction.branches.stream()
-            .allMatch(b -> b.link.shard().index() == shard && b.xid == null);
+    return transactions.current == null || transactions.current.isConfinedTo(shard);
   }
 
   /** As on a server, a savepoint outside a transaction is gone at once. */
   public void setSavepoint(String name) throws SQLException {
     if (isInTransaction()) {
-      usableTransaction().setSavepoint(name);
+      transactions.usable().setSavepoint(name);
     }
   }
 
   public void rollbackTo(String name) throws SQLException {
-    if (transaction == null) {
-      throw Transaction.noSavepoint(name);
-    }
-    Mark mark = usableTransaction().unwindTo(name);
-    for (Branch branch : List.copyOf(transaction.branches)) {
-      try {
-        branch.rollbackTo(mark);
-      } catch (SQLException e) {
-        SQLException failure = failure(branch.link, e, false);
-        // Some shards have gone back and this one has not.
-        if (transaction != null && transaction.branches.size() > 1) {
-          transaction.lost = failure;
-        }
-        throw failure;
-      }
-    }
+    transactions.having(name).rollbackTo(name, (link, e) -> failure(link, e, false));
   }
 
   public void releaseSavepoint(String name) throws SQLException {
-    if (transaction == null) {
-      throw Transaction.noSavepoint(name);
-    }
-    transaction.marks.remove(transaction.unwindTo(name));
+    transactions.having(name).releaseSavepoint(name);
   }
 
-  /** Runs the steps of one statement so that, if one fails, none has any effect. */
+  /**
+   * Runs the steps of one statement so that, if one fails, none has any effect.
+   *
+   * @param nonAtomic whether its shards may each commit on their own, if it is a transaction by
+   *     itself. Within a longer one it is no reason to weaken that.
+   */
   public <T> T atomically(boolean nonAtomic, SqlSupplier<T> steps) throws SQLException {
-    boolean own = !isInTransaction();
-    String name = "_averti_statement_" + statementDepth++;
-    Transaction current = own ? transaction() : usableTransaction();
-    Mark mark = own ? null : current.setSavepoint(name);
-    current.nonAtomic |= nonAtomic;
-    state = own ? state.withAutoCommit(false) : state;
+    return isInTransaction() ? withSavepoint(steps) : asTransaction(nonAtomic, steps);
+  }
+
+  private <T> T asTransaction(boolean nonAtomic, SqlSupplier<T> steps) throws SQLException {
+    Transaction own = transactions.open();
+    own.nonAtomic = own.hinted = nonAtomic;
+    dropNote();
+    state = state.withAutoCommit(false);
     try {
       T result = steps.get();
-      if (own) {
-        commit();
-      }
+      transactions.commit(state);
       return result;
+    } finally {
+      rollback();
+      state = state.withAutoCommit(true);
+    }
+  }
+
+  private <T> T withSavepoint(SqlSupplier<T> steps) throws SQLException {
+    Transaction current = transactions.usable();
+    Mark mark = current.setSavepoint("_averti_statement_" + statementDepth++);
+    try {
+      return steps.get();
     } catch (SQLException | RuntimeException e) {
-      if (own) {
-        rollback();
-      } else if (current.equals(transaction)
+      if (current.equals(transactions.current)
           && current.lost == null
           && current.marks.contains(mark)) {
-        rollbackTo(name);
+        rollbackTo(mark.name());
+        current.checkUndone(e);
       }
       throw e;
     } finally {
       statementDepth--;
       current.marks.remove(mark);
-      state = own ? state.withAutoCommit(true) : state;
     }
   }
 
   /** Whether a transaction may write on several shards. */
   public boolean spansShards() {
-    return commit.spansShards();
+    return transactions.commit.spansShards();
+  }
+
+  /** Notes that a statement has the hint that lets it write on further shards. */
+  public void noteNonAtomicHint() {
+    if (isInTransaction()) {
+      transactions.open().hinted = true;
+    }
   }
 
   /** A shard other than this one that the transaction has written, or null. */
   public @Nullable Shard writerBesides(int shard) {
-    return transaction == null ? null : transaction.writerBesides(shard);
+    return transactions.current == null ? null : transactions.current.writerBesides(shard);
   }
 
   /** Whether the transaction has changed or locked rows on a shard. */
   public boolean hasWritten(int shard) {
     Link link = held(shard);
     return link != null && hasWork(link);
+  }
+
+  /** Whether the transaction may become a saga, whose hook is told of its writes. */
+  public boolean keepsWrites() {
+    return transactions.current != null && transactions.commit.makesSagas();
+  }
+
+  public void keep(int shard, Saga.Write write) {
+    Link link = held(shard);
+    if (link != null && link.branch != null) {
+      link.branch.writes.add(write);
+    }
   }
 
   public static SQLException crossShard(String table, Shard first, Shard second) {
@@ -419,32 +338,19 @@ public final class Session {
     }
   }
 
-  /**
-   * Notes that a statement may take locks, and says whether its waits must be cut short. No server
-   * sees a lock cycle that passes through other shards. Each such cycle has a wait on one shard by
-   * a transaction that holds locks on a later one, so only those waits need a short time-out.
-   */
+  /** Notes that a statement may take locks, and says whether its waits must be cut short. */
   public boolean locksOutOfOrder(Link link) {
-    if (transaction == null || link.branch == null) {
-      return false;
-    }
-    link.branch.locks = true;
-    for (Branch branch : transaction.branches) {
-      if (branch.locks && branch.link.shard().index() > link.shard().index()) {
-        return true;
-      }
-    }
-    return false;
+    return link.branch != null && link.branch.locksOutOfOrder();
   }
 
   /** Whether a transaction has been started by BEGIN, or has run a statement. */
   public boolean hasBegun() {
-    return transaction != null;
+    return transactions.current != null;
   }
 
   /** Whether the transaction has more than one branch. */
   public boolean isSpread() {
-    return transaction != null && transaction.branches.size() > 1;
+    return transactions.current != null && transactions.current.branches.size() > 1;
   }
 
   /**
@@ -453,34 +359,28 @@ public final class Session {
    * @param writes whether the statement may have changed rows
    */
   public SQLException failure(Link link, SQLException e, boolean writes) {
+    Branch branch = link.branch;
     if (!link.isLost(e)) {
-      if (e.getErrorCode() == DEADLOCK && link.branch != null) {
+      if (branch != null && e.getErrorCode() == DEADLOCK) {
         rollback();
+      } else if (branch != null && branch.waitsBriefly && e.getErrorCode() == LOCK_WAIT_TIMEOUT) {
+        rollback();
+        return Errors.rolledBack(
+            "The SERIALIZABLE transaction waited too long for a lock on shard "
+                + branch.shard()
+                + ", which may be a deadlock across shards. It was rolled back; run it again.",
+            e);
       }
       return e;
     }
     link.spoil();
-    String lost = "The connection to shard " + link.shard().name() + " was lost";
+    SQLException failure = Losses.explain(link, e, writes);
     if (link.pinned) {
       close();
-      return new SQLNonTransientConnectionException(
-          lost
-              + ", and with it the session's locks, temporary tables and any transaction. Open a new connection.",
-          writes && link.branch == null ? "08007" : "08S01",
-          e);
+    } else if (branch != null && transactions.current != null) {
+      transactions.current.lost = failure;
     }
-    if (link.branch != null && transaction != null) {
-      transaction.lost =
-          new SQLRecoverableException(
-              lost + ". Roll the transaction back, and run it again.", "08S01", e);
-      return transaction.lost;
-    }
-    return writes
-        ? Errors.outcomeUnknown(
-            lost
-                + " before it replied, so the statement may or may not have run. Look before running it again.",
-            e)
-        : new SQLRecoverableException(lost + ". Run the statement again.", "08S01", e);
+    return failure;
   }
 
   /** Whether the connections that it cannot do without still answer. It asks no other shard. */

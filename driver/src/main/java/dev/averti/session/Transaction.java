@@ -1,5 +1,6 @@
 package dev.averti.session;
 
+import dev.averti.api.CrossShardTransactionException;
 import dev.averti.cluster.Topology;
 import dev.averti.commit.Xid;
 import dev.averti.map.Shard;
@@ -7,6 +8,7 @@ import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A transaction across the shards that it has come to use. It keeps the map that it began with. */
@@ -22,8 +24,14 @@ final class Transaction {
   final List<Branch> branches = new ArrayList<>(2);
   final List<Mark> marks = new ArrayList<>(0);
 
-  /** Whether its shards may each commit on their own. */
+  /** Whether its BEGIN said READ ONLY. */
+  final boolean readOnly;
+
+  /** Whether it is one statement with the non-atomic hint, which no hook applies to. */
   boolean nonAtomic;
+
+  /** Whether any of its statements had that hint, and so may have written on further shards. */
+  boolean hinted;
 
   /** Why it can only roll back, once a shard's connection is lost. */
   @Nullable SQLException lost;
@@ -32,7 +40,12 @@ final class Transaction {
   private @Nullable String id;
 
   Transaction(
-      Topology topology, @Nullable String begin, List<String> characteristics, Commit commit) {
+      Topology topology,
+      @Nullable String begin,
+      boolean readOnly,
+      List<String> characteristics,
+      Commit commit) {
+    this.readOnly = readOnly;
     this.topology = topology;
     this.begin = begin;
     this.characteristics = characteristics;
@@ -72,6 +85,10 @@ final class Transaction {
     return null;
   }
 
+  boolean isConfinedTo(int shard) {
+    return branches.stream().allMatch(b -> b.link.shard().index() == shard && b.xid == null);
+  }
+
   Mark setSavepoint(String name) {
     marks.removeIf(mark -> mark.name().equalsIgnoreCase(name));
     Mark mark = new Mark(name);
@@ -79,8 +96,42 @@ final class Transaction {
     return mark;
   }
 
+  /** The function draws the consequences of a link's error. */
+  void rollbackTo(String name, BiFunction<Link, SQLException, SQLException> failure)
+      throws SQLException {
+    Mark mark = unwindTo(name);
+    for (Branch branch : branches) {
+      try {
+        branch.rollbackTo(mark);
+      } catch (SQLException e) {
+        SQLException explained = failure.apply(branch.link, e);
+        // Some shards have gone back and this one has not.
+        lost = branches.size() > 1 ? explained : lost;
+        throw explained;
+      }
+    }
+  }
+
+  /** A refusal says that nothing has changed, which only a transactional table can promise. */
+  void checkUndone(Exception failure) throws SQLException {
+    for (Branch branch : branches) {
+      if (branch.keptChanges && failure instanceof CrossShardTransactionException) {
+        throw new SQLException(
+            "A write on a second shard was refused, but shard "
+                + branch.shard()
+                + " could not undo its changes to a non-transactional table. Make the table InnoDB.",
+            "HY000",
+            Branch.INCOMPLETE_ROLLBACK);
+      }
+    }
+  }
+
+  void releaseSavepoint(String name) throws SQLException {
+    marks.remove(unwindTo(name));
+  }
+
   /** Forgets the savepoints after this one, and returns it. */
-  Mark unwindTo(String name) throws SQLException {
+  private Mark unwindTo(String name) throws SQLException {
     for (int i = 0; i < marks.size(); i++) {
       if (marks.get(i).name().equalsIgnoreCase(name)) {
         marks.subList(i + 1, marks.size()).clear();
@@ -88,6 +139,12 @@ final class Transaction {
       }
     }
     throw noSavepoint(name);
+  }
+
+  static SQLException crossShardCommit(Branch first, Branch second) {
+    return new CrossShardTransactionException(
+        "The transaction has written on shards %s and %s, so it was rolled back. Commit each shard's writes separately, or set sagaHook=atomic."
+            .formatted(first.shard(), second.shard()));
   }
 
   static SQLException noSavepoint(String name) {

@@ -1,0 +1,138 @@
+package dev.averti.session;
+
+import dev.averti.cluster.Cluster;
+import dev.averti.support.Errors;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Begins and ends a session's transactions, one after another. */
+final class Transactions {
+  final Commit commit;
+  @Nullable Transaction current;
+
+  /** The SET TRANSACTION statements that wait for the next one. */
+  List<String> characteristics = List.of();
+
+  private final Cluster cluster;
+  private final Holdings holdings;
+
+  Transactions(Cluster cluster, Holdings holdings, Commit commit) {
+    this.cluster = cluster;
+    this.holdings = holdings;
+    this.commit = commit;
+  }
+
+  /** The current one, which is begun if there is none. */
+  Transaction open() {
+    return current != null ? current : begin(null, false);
+  }
+
+  /** As {@link #open}, for anything but a rollback. */
+  Transaction usable() throws SQLException {
+    Transaction transaction = open();
+    if (transaction.lost != null) {
+      throw Errors.rolledBack(
+          "The transaction has lost a shard's connection, and can only roll back.",
+          transaction.lost);
+    }
+    return transaction;
+  }
+
+  /** As {@link #usable}, to look for a savepoint in. */
+  Transaction having(String savepoint) throws SQLException {
+    if (current == null) {
+      throw Transaction.noSavepoint(savepoint);
+    }
+    return usable();
+  }
+
+  Transaction begin(@Nullable String sql, boolean readOnly) {
+    Transaction begun = new Transaction(cluster.topology(), sql, readOnly, characteristics, commit);
+    characteristics = List.of();
+    // What is pinned may be a temporary table, which an XA branch cannot use.
+    for (Link link : holdings.pinned()) {
+      if (begun.branches.isEmpty()) {
+        begun.join(link, false);
+      }
+    }
+    current = begun;
+    return begun;
+  }
+
+  /** The characteristics with one more, which only a transaction that has not started may get. */
+  List<String> characteristicsWith(String sql) throws SQLException {
+    if (current != null
+        && (current.begin != null || current.branches.stream().anyMatch(b -> b.begun))) {
+      throw new SQLException(
+          "Transaction characteristics can't be changed while a transaction is in progress",
+          "25001",
+          1568);
+    }
+    List<String> all = new ArrayList<>(characteristics);
+    all.add(sql);
+    return all;
+  }
+
+  /** Commits what it can. The caller then calls {@link #end}, whatever happens. */
+  void commit(State state) throws SQLException {
+    adoptStrays(state);
+    if (current != null) {
+      commit.run(usable(), state);
+    }
+  }
+
+  /** Rolls back what is not committed, and lets the connections go. */
+  void end(State state) {
+    adoptStrays(state);
+    Transaction ended = current;
+    current = null;
+    characteristics = List.of();
+    for (Branch branch : ended == null ? List.<Branch>of() : ended.branches) {
+      branch.rollback();
+      branch.link.branch = null;
+      holdings.settle(branch.link);
+    }
+  }
+
+  /** An updatable result set, or code that unwrapped the connection, writes without our knowing. */
+  private void adoptStrays(State state) {
+    for (Link link : holdings.pinned()) {
+      if (!link.spoilt && link.isInTransactionOnServer()) {
+        adopt(link, state);
+      }
+    }
+  }
+
+  /** Keeps up with a link's server, and says whether that has ended the transaction. */
+  boolean follow(Link link, boolean idle, State state) {
+    Branch branch = link.branch;
+    if (link.isInTransactionOnServer()) {
+      if (!link.aside) {
+        adopt(link, state);
+      }
+    } else if (current != null
+        && branch != null
+        && current.branches.size() == 1
+        && (idle || current.begin != null)) {
+      branch.begun = false;
+      return true;
+    }
+    return false;
+  }
+
+  /** Takes in a transaction that a server has begun by itself. */
+  private void adopt(Link link, State state) {
+    Transaction transaction =
+        current != null ? current : begin(state.autoCommit() ? "BEGIN" : null, false);
+    if (link.branch == null) {
+      transaction.join(link, true);
+    }
+    Branch branch = link.branch;
+    if (branch != null && !branch.begun) {
+      branch.begun = true;
+      branch.work = new Branch.Work(true, false);
+    }
+  }
+}
