@@ -1,5 +1,7 @@
 package dev.averti.exec;
 
+import dev.averti.rows.Unmergeable;
+import dev.averti.rows.Cells;
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Scatter.Reading;
 import dev.averti.plan.Gather;
@@ -48,11 +50,11 @@ final class Gathering {
   private final Map<String, String> names = new HashMap<>();
   private boolean cleared;
 
-  Gathering(Execution execution, Read read, Route.Reach reach) throws SQLException {
+  Gathering(Execution execution, Read read, Gather gather, Route.Reach reach) {
     this.execution = execution;
     this.session = execution.session;
     this.read = read;
-    this.gather = read.gather();
+    this.gather = gather;
     this.reach = reach;
   }
 
@@ -172,6 +174,9 @@ final class Gathering {
 
   private String copy(Link finisher, State loading, Part part, Field[] fields, Rows rows)
       throws SQLException {
+    if (Arrays.stream(fields).anyMatch(Cells::isInexact)) {
+      throw new Unmergeable("a shard rounds a number that it has computed");
+    }
     String name = "_averti_copy" + tables.size();
     String table = Names.quote(finisher.shard().database()) + "." + name;
     String indexes =

@@ -94,7 +94,11 @@ final class Reads {
           "A locking read across shards must be one that each shard can run on its own rows. Read"
               + " the keys first, then lock the rows by key.");
     }
-    return new Gathering(execution, read, reach).run();
+    try {
+      return new Gathering(execution, read, read.gather(), reach).run();
+    } catch (Unmergeable e) {
+      return new Gathering(execution, read, read.gatherRows(), reach).run();
+    }
   }
 
   /** The most rows that the caller and the session allow a query, which has this LIMIT or none. */

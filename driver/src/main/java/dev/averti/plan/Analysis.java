@@ -22,6 +22,7 @@ final class Analysis {
   final Locality locality;
   final Route route;
   final Splice splice;
+  private final boolean assigns;
 
   /** Calls that only home can answer: of stored functions, and on named locks. */
   private final List<Expr.Call> homeCalls = new ArrayList<>();
@@ -30,6 +31,7 @@ final class Analysis {
   Analysis(Statement statement, Query query, Hints hints, Schema schema) throws SQLException {
     this.statement = statement;
     this.query = query;
+    this.assigns = statement.into() || statement.sql().find(":=") >= 0;
     this.bound = Binder.bind(query, schema);
     this.links = new Links(bound);
     this.locality = new Locality(bound, links);
@@ -76,7 +78,7 @@ final class Analysis {
 
   /** Whether the statement sets variables as it runs. */
   boolean assigns() {
-    return statement.into() || statement.sql().find(":=") >= 0;
+    return assigns;
   }
 
   /** The edits for SQL that reads one shard's own rows: lists of keys lose the other shards'. */

@@ -53,9 +53,10 @@ final class GatherPlanner {
     this.tables = new ArrayList<>(bound.tables);
   }
 
-  static Gather forRead(Analysis analysis) throws SQLException {
+  /** For a query; {@code aggregating} if the shards may send groups in place of rows. */
+  static Gather forRead(Analysis analysis, boolean aggregating) throws SQLException {
     GatherPlanner planner = new GatherPlanner(analysis);
-    for (Block block : analysis.bound.blocks) {
+    for (Block block : aggregating ? analysis.bound.blocks : List.<Block>of()) {
       List<Relation.Table> inside = analysis.bound.tablesIn(block.select.source());
       Part part =
           planner.tables.containsAll(inside) && !analysis.assigns()

@@ -44,6 +44,9 @@ final class PartialAggregates {
   private final String alias;
   private final List<Shipped> columns = new ArrayList<>();
   private final List<Consumer<Writer>> expressions = new ArrayList<>();
+  /** For each column, an expression of the type that its copy must have. */
+  private final List<Consumer<Writer>> types = new ArrayList<>();
+
   private final List<Consumer<Writer>> groupBy = new ArrayList<>();
   private final List<Expr.Column> bare = new ArrayList<>();
 
@@ -120,7 +123,7 @@ final class PartialAggregates {
     for (int i = 0; i < columns.size(); i++) {
       Transfer transfer = Transfer.of(columns.get(i).column());
       String comma = i == 0 ? "" : ", ";
-      shape.text(comma).with(expressions.get(i)).text(" AS " + Names.quote(columns.get(i).name()));
+      shape.text(comma).with(types.get(i)).text(" AS " + Names.quote(columns.get(i).name()));
       fetch.text(comma + transfer.before).with(expressions.get(i)).text(transfer.after);
       fetch.text(" AS _averti_" + i);
     }
@@ -161,10 +164,10 @@ final class PartialAggregates {
                     .allMatch(other -> ref.equals(bound.ref(other)) || other.table() != null)
                 && (isNamedBare(ref)
                     || sent.values().stream().noneMatch(column.name()::equalsIgnoreCase));
-        String name = ownName ? column.name() : "_averti_c" + columns.size();
+        String name = ownName ? column.name() : nextName();
         sent.put(ref, name);
-        columns.add(new Shipped(name, bound.column(column), false));
-        expressions.add(writer -> writer.text(ref.sql()));
+        Consumer<Writer> text = writer -> writer.text(ref.sql());
+        send(name, bound.column(column), text, text);
       }
       if (ref != null && column.table() != null) {
         String name = alias + "." + Names.quote(String.valueOf(sent.get(ref)));
@@ -204,17 +207,30 @@ final class PartialAggregates {
       String count = send(null, writer -> writer.text("COUNT(").operand(argument).text(")"));
       return "(SUM(" + sum + ") / SUM(" + count + "))";
     }
-    Column type = SortKeys.isExtreme(call) ? bound.column(call.arguments().get(0)) : null;
-    String partial = send(type, writer -> writer.copy(call.span()));
+    if (SortKeys.isExtreme(call)) {
+      // The result's type follows from the argument's, and from whether that is a mere column.
+      Expr argument = call.arguments().get(0);
+      String extreme = send(nextName(), bound.column(argument), writer -> writer.copy(call.span()), writer -> writer.operand(argument));
+      return name + "(" + (argument instanceof Expr.Column ? extreme : "COALESCE(" + extreme + ")") + ")";
+    }
+    String partial = send(null, writer -> writer.copy(call.span()));
     return name.equals("COUNT")
         ? "CAST(COALESCE(SUM(" + partial + "), 0) AS SIGNED)"
         : name + "(" + partial + ")";
   }
 
-  private String send(@Nullable Column type, Consumer<Writer> expression) {
-    String name = "_averti_c" + columns.size();
-    columns.add(new Shipped(name, type, false));
+  private String nextName() {
+    return "_averti_c" + columns.size();
+  }
+
+  private String send(@Nullable Column column, Consumer<Writer> expression) {
+    return send(nextName(), column, expression, expression);
+  }
+
+  private String send(String name, @Nullable Column column, Consumer<Writer> expression, Consumer<Writer> type) {
+    columns.add(new Shipped(name, column, false));
     expressions.add(expression);
+    types.add(type);
     return alias + "." + name;
   }
 }

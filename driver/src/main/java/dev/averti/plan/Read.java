@@ -52,10 +52,15 @@ public final class Read implements Action {
     }
     Gather planned = gather;
     if (planned == null) {
-      planned = GatherPlanner.forRead(analysis);
+      planned = GatherPlanner.forRead(analysis, true);
       gather = planned;
     }
     return planned;
+  }
+
+  /** The plan for when the shards' partial aggregates turn out not to be exact as text. */
+  public Gather gatherRows() throws SQLException {
+    return GatherPlanner.forRead(analysis, false);
   }
 
   /** A query that has a row on each shard where this one would lock any, or null. */

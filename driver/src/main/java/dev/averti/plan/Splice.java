@@ -6,7 +6,7 @@ import dev.averti.sql.Expr;
 import dev.averti.sql.Span;
 import dev.averti.sql.Sql;
 import dev.averti.sql.Token;
-import dev.averti.support.Names;
+
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -163,11 +163,12 @@ final class Splice {
     StringBuilder label = new StringBuilder();
     for (Token token : tokens) {
       label.append(label.isEmpty() ? "" : token.lead());
+      // Connector/J sends a null parameter in lower case.
       label.append(
           token.kind() == Token.Kind.PARAMETER
-              ? values.parameterText(token.slot())
+              ? values.parameterText(token.slot()).replaceFirst("^NULL$", "null")
               : values.token(token).text());
     }
-    return Names.quote(label.toString());
+    return Token.alias(label);
   }
 }

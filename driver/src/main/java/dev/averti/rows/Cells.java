@@ -29,7 +29,13 @@ public final class Cells {
     return field.getMysqlTypeId() == MysqlType.FIELD_TYPE_DOUBLE || isFloat(field);
   }
 
-  /** Whether the server prints too few digits to tell its value. */
+  /** Whether its text may stand for more than one value. */
+  public static boolean isInexact(Field field) {
+    // Connector/J reports no decimals both for whole numbers and where they are unlimited.
+    return isFloat(field) || (isApproximate(field) && field.getDecimals() > 0);
+  }
+
+  /** Whether the server prints only six of its digits. */
   public static boolean isFloat(Field field) {
     return field.getMysqlTypeId() == MysqlType.FIELD_TYPE_FLOAT;
   }

@@ -66,7 +66,8 @@ public final class Groups implements Rows {
     return group;
   }
 
-  private void sum(int column, Field[] fields) {
+  private void sum(int column, Field[] fields) throws Unmergeable {
+    checkExact(fields[column]);
     folds.add(
         (group, row) -> {
           if (group[column] == null) {
@@ -77,8 +78,9 @@ public final class Groups implements Rows {
         });
   }
 
-  private void average(Merge.Average average, Field[] fields, IntUnaryOperator position) {
+  private void average(Merge.Average average, Field[] fields, IntUnaryOperator position) throws Unmergeable {
     int column = position.applyAsInt(average.column());
+    checkExact(fields[column]);
     int sum = position.applyAsInt(average.sum());
     int count = position.applyAsInt(average.count());
     finishes.add(
@@ -120,13 +122,19 @@ public final class Groups implements Rows {
         });
   }
 
+  private static void checkExact(Field field) throws Unmergeable {
+    if (Cells.isInexact(field)) {
+      throw new Unmergeable("each shard rounds its part of a sum");
+    }
+  }
+
   private static BigDecimal number(byte[] cell) {
     return new BigDecimal(new String(cell, US_ASCII));
   }
 
   private static byte[] text(BigDecimal number, Field field) {
     String text =
-        Cells.isApproximate(field) && field.getDecimals() >= RowOrder.UNFIXED_DECIMALS
+        Cells.isApproximate(field)
             ? Double.toString(number.doubleValue())
             : number.setScale(field.getDecimals(), RoundingMode.HALF_UP).toPlainString();
     return text.getBytes(US_ASCII);

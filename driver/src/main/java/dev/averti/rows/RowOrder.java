@@ -12,8 +12,7 @@ import java.util.function.IntUnaryOperator;
 
 /** Compares rows as their server does, without turning cells into objects. */
 public final class RowOrder {
-  /** The decimals of a floating-point column whose text is exact. */
-  static final int UNFIXED_DECIMALS = 31;
+  
 
   private RowOrder() {}
 
@@ -58,7 +57,7 @@ public final class RowOrder {
         ? MysqlType.UNKNOWN
         : field.getMysqlType()) {
       case DOUBLE, DOUBLE_UNSIGNED -> {
-        if (field.getDecimals() < UNFIXED_DECIMALS) {
+        if (Cells.isInexact(field)) {
           throw new Unmergeable("they are sorted by a number that the server rounds");
         }
         // Adding zero makes -0 equal to 0.

@@ -6,7 +6,7 @@ import java.sql.SQLFeatureNotSupportedException;
 public final class Unmergeable extends SQLFeatureNotSupportedException {
   private static final long serialVersionUID = 1;
 
-  Unmergeable(String why) {
+  public Unmergeable(String why) {
     super(
         "The shards' rows cannot be merged as they stream, because "
             + why

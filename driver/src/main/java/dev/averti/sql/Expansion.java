@@ -25,6 +25,9 @@ public final class Expansion {
   /** CTEs that each use the one before twice would otherwise grow without bound. */
   private static final int MOST_ADDED_TOKENS = 200_000;
 
+  /** Each use of a CTE or view brings tables that a gather must copy. */
+  private static final int MOST_ADDED_USES = 500;
+
   /** A view's query, and the names of its columns. */
   public record View(Statement query, List<String> columns) {}
 
@@ -36,6 +39,7 @@ public final class Expansion {
   private final Map<Integer, Item> unnamedByEnd = new HashMap<>();
   private final List<Token> out = new ArrayList<>();
   private boolean needsSpace;
+  private int uses;
 
   private Expansion(Statement statement) {
     this.statement = statement;
@@ -101,7 +105,7 @@ public final class Expansion {
   }
 
   private void copy(Span span, int depth) throws SQLException {
-    if (out.size() > sql.size() * 2 + MOST_ADDED_TOKENS || depth > Statement.MAX_DEPTH) {
+    if (out.size() > sql.size() * 2 + MOST_ADDED_TOKENS || uses > tables.size() + MOST_ADDED_USES || depth > Statement.MAX_DEPTH) {
       throw Errors.refused(
           "The statement's views and CTEs are too large once written out. Use fewer levels of"
               + " them, or name its shard with /* shard: on=... */.");
@@ -134,6 +138,7 @@ public final class Expansion {
   }
 
   private void derive(From.Table table, int depth) throws SQLException {
+    uses++;
     Cte cte = table.cte();
     String name = Names.quote(table.name());
     write("(");

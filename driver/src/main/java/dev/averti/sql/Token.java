@@ -1,5 +1,8 @@
 package dev.averti.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.CharBuffer;
+import java.nio.ByteBuffer;
 import dev.averti.support.Names;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -29,6 +32,8 @@ public final class Token {
   /** The slot of a token that is the same in every statement that shares its plan. */
   public static final int FIXED = -1;
 
+  private static final int LONGEST_LABEL_BYTES = 255;
+
   private final Kind kind;
   private final String source;
   private final int start;
@@ -56,10 +61,17 @@ public final class Token {
     for (Token token : tokens) {
       label.append(label.isEmpty() ? "" : token.lead()).append(token.text());
     }
-    String text = Names.quote(label.toString());
+    String text = alias(label);
     Token alias = new Token(Kind.QUOTED_NAME, text, -1, 0, text.length(), FIXED, false);
     alias.labelOf = tokens;
     return alias;
+  }
+
+  /** The quoted alias that names a column as the server does after this text, cut as it cuts it. */
+  public static String alias(CharSequence expression) {
+    CharBuffer characters = CharBuffer.wrap(expression);
+    UTF_8.newEncoder().encode(characters, ByteBuffer.allocate(LONGEST_LABEL_BYTES), true);
+    return Names.quote(characters.flip().toString());
   }
 
   /** This token after one space, for a place where it has a new neighbour. */

@@ -219,10 +219,14 @@ final class Expressions {
     return value.as(dice.pick("MIN(", "MAX(") + value.sql() + ")" + over).representative();
   }
 
-  /** An aggregate to show but not to compute with, as it has digits that a plan may round away. */
+  /** An aggregate to show but not to compute with, as it may have digits that a plan rounds away. */
   Term quotient(Scope scope) {
     String value = value(scope, dice.pick(List.of(INT, DECIMAL, DOUBLE)), 0).sql();
     String form = dice.pick("AVG(%s)", "AVG(%s)", "SUM(%s) / COUNT(*)", "AVG(DISTINCT %s)");
+    if (dice.percent(20)) {
+      form = dice.pick("BIT_XOR(%s)", "CRC32(GROUP_CONCAT(DISTINCT %s ORDER BY 1))");
+      value = column(scope, INT).sql();
+    }
     return new Term(form.formatted(value), DECIMAL);
   }
 }

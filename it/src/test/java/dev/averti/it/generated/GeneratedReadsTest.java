@@ -1,5 +1,6 @@
 package dev.averti.it.generated;
 
+import dev.averti.examples.local.Database;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.averti.it.generated.Queries.Query;
@@ -47,8 +48,13 @@ class GeneratedReadsTest {
       try (Twin twin = Table.twin(dataSet);
           Client sharded = new Client(twin.cluster().connect());
           Client reference = new Client(twin.reference().connect())) {
-        for (; seed < end && seed / QUERIES_PER_DATA_SET == dataSet; seed++) {
-          verdicts.merge(judge(seed, twin, sharded, reference), 1, Integer::sum);
+        for (Database shard : twin.cluster().shards()) {
+          // The twin's log of every statement is not needed, and would grow large.
+          shard.server().executeAsRoot("SET GLOBAL general_log = OFF");
+        }
+        OtherPlans others = new OtherPlans(twin.reference());
+for (; seed < end && seed / QUERIES_PER_DATA_SET == dataSet; seed++) {
+          verdicts.merge(judge(seed, sharded, reference, others), 1, Integer::sum);
         }
       }
       System.out.println("Seeds " + FIRST_SEED + " to " + (seed - 1) + ": " + verdicts);
@@ -65,7 +71,7 @@ class GeneratedReadsTest {
     return verdicts.getOrDefault(verdict, 0);
   }
 
-  private static Verdict judge(long seed, Twin twin, Client sharded, Client reference)
+  private static Verdict judge(long seed, Client sharded, Client reference, OtherPlans others)
       throws SQLException {
     Dice dice = new Dice(seed);
     Query query = new Queries(dice).statement();
@@ -81,9 +87,10 @@ class GeneratedReadsTest {
     try {
       query.comparison().assertSame(actual, expected);
     } catch (AssertionError difference) {
-      for (Outcome other : OtherPlans.outcomes(twin.reference(), call)) {
+      for (Outcome other : others.outcomes(call)) {
         if (agree(query.comparison(), actual, other)) {
-          return Verdict.AS_UNDER_ANOTHER_PLAN;
+          System.out.printf("As under another plan, -Dseed=%d%n", seed);
+return Verdict.AS_UNDER_ANOTHER_PLAN;
         }
       }
       System.out.printf("Wrong, -Dseed=%d%n%s%n%s%n%n", seed, text, difference.getMessage());

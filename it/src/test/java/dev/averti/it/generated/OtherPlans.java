@@ -15,7 +15,8 @@ import java.util.List;
 final class OtherPlans {
   private static final List<String> SETTINGS =
       List.of(
-          "sql_buffer_result = ON",
+          "sql_buffer_result = OFF",
+"sql_buffer_result = ON",
           "optimizer_switch = 'derived_merge=off'",
           "optimizer_switch = 'derived_merge=off', sql_buffer_result = ON",
           "optimizer_switch = 'semijoin=off'",
@@ -28,17 +29,29 @@ final class OtherPlans {
       "optimizer_switch = 'derived_condition_pushdown=off,block_nested_loop=off,"
           + "hash_set_operations=off'";
 
-  private OtherPlans() {}
+  private final Database reference;
+  private final Database withoutIndexes;
 
-  static List<Outcome> outcomes(Database reference, Call call) throws SQLException {
+  OtherPlans(Database reference) throws SQLException {
+    this.reference = reference;
+    withoutIndexes = reference.server().createDatabase(reference.name() + "_unindexed");
+    for (Table table : Table.ALL) {
+      withoutIndexes.execute(
+          "CREATE TABLE %s AS SELECT * FROM %s.%1$s".formatted(table.name(), reference.name()));
+    }
+    withoutIndexes.execute(Table.VIEW_DEFINITIONS.lines().toArray(String[]::new));
+  }
+
+  List<Outcome> outcomes(Call call) throws SQLException {
     List<String> settings = new ArrayList<>(SETTINGS);
     settings.add(reference.server().isMariaDb() ? MARIADB : MYSQL);
     List<Outcome> outcomes = new ArrayList<>();
     for (String setting : settings) {
-      try (Client client = new Client(reference.connect())) {
+      for (Database database : List.of(reference, withoutIndexes)) {
+      try (Client client = new Client(database.connect())) {
         Call.plain("SET " + setting).run(client);
         outcomes.add(call.outcomeOn(client));
-      }
+      }}
     }
     return outcomes;
   }

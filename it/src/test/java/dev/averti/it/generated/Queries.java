@@ -153,6 +153,10 @@ final class Queries {
     }
     boolean distinct = dice.percent(12);
     boolean sorted = place != Place.OPERAND && dice.percent(place == Place.STATEMENT ? 50 : 20);
+    boolean plain = place == Place.STATEMENT && !sorted && !distinct;
+    if (plain && dice.percent(15)) {
+      rest = rest.replaceFirst("( GROUP BY \\w+\\.\\w+(, \\w+\\.\\w+)*)$", "$1 WITH ROLLUP");
+    }
     if (distinct) {
       items.replaceAll(Term::representative);
       unselected.clear();
@@ -166,8 +170,17 @@ final class Queries {
         IntStream.range(0, items.size())
             .mapToObj(i -> items.get(i).sql() + (aliases ? " AS c" + (i + 1) : ""))
             .collect(joining(", "));
+    if (plain && shape >= 42 && scope.columns().stream().noneMatch(Term::anySpelling) && dice.percent(15)) {
+      list = "*, " + list;
+    }
     Query query = new Query((distinct ? "SELECT DISTINCT " : "SELECT ") + list + rest, named(items), false);
-    return sorted ? sorted(query, unselected, place) : query;
+    query = sorted ? sorted(query, unselected, place) : query;
+    // With one table and no subquery, a bare name can only be that table's column.
+    if (from.sql.matches("\\w+ t\\d+") && !query.sql.contains("(SELECT") && dice.percent(40)) {
+      String qualifier = from.sql.substring(from.sql.indexOf(' ') + 1) + ".";
+      return new Query(query.sql.replace(qualifier, ""), query.columns, query.ordered);
+    }
+    return query;
   }
 
   /** Fills the select list of a grouped query, and returns its GROUP BY and HAVING. */

@@ -44,7 +44,7 @@ record Table(String name, Term key, String placement, int rows) {
           .map(name -> new Table(name, K, "", 0))
           .toList();
 
-  private static final String VIEW_DEFINITIONS =
+  static final String VIEW_DEFINITIONS =
       """
       CREATE VIEW some_posts AS SELECT * FROM posts WHERE v_int > 2 OR v_int IS NULL;
       CREATE VIEW user_posts AS SELECT p.* FROM users u LEFT JOIN some_posts p ON p.k = u.id;
@@ -71,10 +71,11 @@ record Table(String name, Term key, String placement, int rows) {
     Twin twin = new Twin(fixture(seed));
     // A twin copies rows as text, which has too few of a FLOAT's digits.
     String digits = "UPDATE %s SET v_float = 1234.567 + id MOD 2 / 1000 WHERE v_float > 1000";
-    String[] updates = ALL.stream().filter(table -> !table.equals(PREFS)).map(table -> digits.formatted(table.name)).toArray(String[]::new);
-    twin.reference().execute(updates);
-    for (Database shard : twin.cluster().shards()) {
-      shard.execute(updates);
+    for (Table table : ALL) {
+      twin.reference().execute(digits.formatted(table.name));
+      for (Database shard : twin.cluster().shards().subList(0, table.equals(PREFS) ? 1 : 4)) {
+        shard.execute(digits.formatted(table.name));
+      }
     }
     return twin;
   }
