@@ -7,6 +7,7 @@ import dev.averti.cluster.Ledger;
 import dev.averti.cluster.Topology;
 import dev.averti.map.Shard;
 import dev.averti.pool.Faults;
+import dev.averti.pool.Marks;
 import dev.averti.pool.ShardPool;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
@@ -21,8 +22,8 @@ public final class Prepared {
   private static final int XAER_RMERR = 1401;
   private static final int XA_RBROLLBACK = 1402;
   private static final int NEEDS_PRIVILEGE = 1227;
-  private static final int ATTEMPTS = 200;
-  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(10);
+  private static final int ATTEMPTS = 30;
+  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(100);
 
   private final ShardPool pool;
   private final String map;
@@ -66,22 +67,43 @@ public final class Prepared {
   /**
    * Commits a branch or rolls it back, and returns once it is no longer prepared.
    *
-   * @param kills whether to end the connection that made it, before which MariaDB lets no other in
+   * @param insists whether to kill a connection that still holds it, rather than fail
    * @return false if it had ended already
    */
-  public boolean end(Xid xid, boolean commits, boolean kills) throws SQLException {
-    for (int attempt = 0; attempt < (kills ? ATTEMPTS : 1); attempt++) {
-      if (tryToEnd(xid, commits)) {
+  public boolean end(Xid xid, boolean commits, boolean insists) throws SQLException {
+    boolean killed = false;
+    for (int attempt = 0; attempt < (insists ? ATTEMPTS : 1); attempt++) {
+      boolean held = isHeld(xid);
+      // MariaDB offers a branch to others a moment before InnoDB does. A commit in between reports
+      // success and leaves the rows uncommitted, so the closing connection is given time to finish.
+      LockSupport.parkNanos(PAUSE_NANOS);
+      if (!held && tryToEnd(xid, commits)) {
         return true;
       } else if (!list().contains(xid)) {
         return false;
-      } else if (kills && attempt == ATTEMPTS / 10 && pool.server().mariaDb()) {
+      } else if (held && insists && !killed && isHeld(xid)) {
         pool.kill(xid.connection());
+        killed = true;
       }
-      LockSupport.parkNanos(PAUSE_NANOS);
     }
     throw Errors.unreachable(
         Faults.name(shard) + " has a prepared branch that another connection still holds.", null);
+  }
+
+  /** Whether the connection that made it is still there, on a server that keeps the two together. */
+  private boolean isHeld(Xid xid) throws SQLException {
+    String sql =
+        ("SELECT /*!80029 NOT @@xa_detach_on_prepare AND */ (IS_USED_LOCK('%s%s') IS NOT NULL"
+                + " OR %2$s IN (SELECT id FROM information_schema.processlist))")
+            .formatted(Marks.ofShard(shard), xid.connection());
+    if (!pool.briefly(c -> Ledger.query(c, sql, row -> row.getBoolean(1))).get(0)) {
+      return false;
+    }
+    // A server that has restarted since gives the same ids to other connections.
+    long uptime =
+        pool.briefly(c -> Ledger.query(c, "SHOW GLOBAL STATUS LIKE 'Uptime'", row -> row.getLong(2)))
+            .get(0);
+    return System.currentTimeMillis() - Xid.millis(xid.transaction()) < (uptime + 1) * 1000;
   }
 
   private boolean tryToEnd(Xid xid, boolean commits) throws SQLException {
