@@ -20,7 +20,7 @@ import dev.averti.session.Link;
 import dev.averti.session.Session;
 import dev.averti.session.State;
 import dev.averti.session.Variables;
-import dev.averti.support.Errors;
+
 import dev.averti.support.Names;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -59,10 +59,7 @@ final class Gathering {
   }
 
   Results run() throws SQLException {
-    if (execution.effects().pins() && execution.sql().find("GET_LOCK") >= 0) {
-      throw Errors.refused(
-          "GET_LOCK cannot be part of a query across shards. Call it in a statement of its own.");
-    }
+    
     int shard = gather.finisher(reach, execution.home().index());
     if (execution.effects().readsClock()) {
       execution.stopClock(shard);

@@ -89,11 +89,7 @@ final class Reads {
         }
       }
     }
-    if (read.locks()) {
-      throw Errors.refused(
-          "A locking read across shards must be one that each shard can run on its own rows. Read"
-              + " the keys first, then lock the rows by key.");
-    }
+    
     try {
       return new Gathering(execution, read, read.gather(), reach).run();
     } catch (Unmergeable e) {

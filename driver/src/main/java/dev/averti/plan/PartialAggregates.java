@@ -1,5 +1,6 @@
 package dev.averti.plan;
 
+import dev.averti.sql.Expr.Operator;
 import dev.averti.plan.Gather.Part;
 import dev.averti.plan.Gather.Shipped;
 import dev.averti.plan.Relation.Ref;
@@ -101,9 +102,21 @@ final class PartialAggregates {
     boolean adds = call.name().equals("SUM") || call.name().equals("AVG");
     return (adds || call.name().equals("COUNT") || REAPPLIED.contains(call.name()))
         && (call.name().equals("COUNT") || call.arguments().size() == 1)
+        && !(SortKeys.isExtreme(call) && changesTypeWhenStored(call.arguments().get(0)))
         && !(adds && analysis.hasHiddenDigits(call.arguments().get(0), block))
         && !call.anyMatch(
             e -> e instanceof Expr.Subquery || (e instanceof Expr.Column && bound.ref(e) == null));
+  }
+
+  /** A stored truth value is another kind of integer, and a stored CHAR expression a VARCHAR. */
+  private boolean changesTypeWhenStored(Expr expr) {
+    if (expr instanceof Expr.Column || expr.is(Operator.ARITHMETIC)) {
+      return false;
+    }
+    return (expr instanceof Expr.Operation && !expr.is(Operator.OTHER))
+        || expr.find(Expr.Column.class).stream()
+            .map(bound::column)
+            .anyMatch(column -> column == null || column.type().matches("char|binary"));
   }
 
   private Part part(List<Relation.Table> drivers, Splice local, Splice finish) {

@@ -45,6 +45,15 @@ public final class Read implements Action {
   }
 
   public Gather gather() throws SQLException {
+    if (locks()) {
+      throw Errors.refused(
+          "A locking read across shards must be one that each shard can run on its own rows. Read"
+              + " the keys first, then lock the rows by key.");
+    }
+    if (analysis.statement.calls().stream().anyMatch(call -> call.name().equals("GET_LOCK"))) {
+      throw Errors.refused(
+          "GET_LOCK cannot be part of a query across shards. Call it in a statement of its own.");
+    }
     if (repeatsVolatile) {
       throw Errors.refused(
           "A CTE that calls a function such as RAND() or UUID() is used twice across shards, where"

@@ -10,14 +10,18 @@ import dev.averti.it.kit.SharedServers;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.junit.jupiter.api.Test;
 
 /** Work that would fill a small heap, were rows or plans kept without bound. */
 class BoundedMemoryTest {
+  /** Enough that holding them would take several times the heap. */
+  private static final int ROWS = Integer.getInteger("rows", 1_200_000);
+
   @Test
-  void aDeepPage() throws Exception {
+  void aDeepPageAndAnOrderedScan() throws Exception {
     LocalCluster cluster = numbers();
     for (int n = 0; n < cluster.shards().size(); n++) {
       cluster
@@ -25,15 +29,34 @@ class BoundedMemoryTest {
           .execute(
               """
               INSERT INTO numbers
-              WITH RECURSIVE few (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM few WHERE n < 100)
+              WITH RECURSIVE few (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM few WHERE n < 999)
               SELECT id, 0 FROM (
-                SELECT (a.n * 101 + b.n) * 101 + c.n AS id FROM few a, few b, few c) every
-              WHERE CRC32(id) MOD 4 =
+                SELECT (a.n * 1000 + b.n) * 10 + c.n AS id FROM few a, few b, few c
+                WHERE a.n < %d AND c.n < 10) every
+              WHERE CRC32(id) MOD 4 = %d
               """
-                  + n);
+                  .formatted(ROWS / 10_000, n));
     }
 
     assertThat(outputOf(DeepPage.class, cluster)).contains("10 rows from 1000000 to 1000009");
+    assertThat(outputOf(OrderedScan.class, cluster)).contains(ROWS + " rows in order");
+  }
+
+  static final class OrderedScan {
+    private OrderedScan() {}
+
+    public static void main(String[] url) throws SQLException {
+      try (Connection connection = DriverManager.getConnection(url[0]);
+          Statement statement = connection.createStatement()) {
+        statement.setFetchSize(Integer.MIN_VALUE);
+        ResultSet rows = statement.executeQuery("SELECT id, n FROM numbers ORDER BY id");
+        int count = 0;
+        while (rows.next() && rows.getInt(1) == count) {
+          count++;
+        }
+        System.out.println(count + " rows in order");
+      }
+    }
   }
 
   static final class DeepPage {

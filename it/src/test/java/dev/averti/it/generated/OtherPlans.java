@@ -39,7 +39,7 @@ final class OtherPlans {
       withoutIndexes.execute(
           "CREATE TABLE %s AS SELECT * FROM %s.%1$s".formatted(table.name(), reference.name()));
     }
-    withoutIndexes.execute(Table.VIEW_DEFINITIONS.lines().toArray(String[]::new));
+    withoutIndexes.execute(Table.VIEW_DEFINITIONS.replace("CREATE", "CREATE ALGORITHM = TEMPTABLE").lines().toArray(String[]::new));
   }
 
   List<Outcome> outcomes(Call call) throws SQLException {

@@ -157,6 +157,8 @@ final class Queries {
     if (plain && dice.percent(15)) {
       rest = rest.replaceFirst("( GROUP BY \\w+\\.\\w+(, \\w+\\.\\w+)*)$", "$1 WITH ROLLUP");
     }
+    // With DISTINCT and AVG, MariaDB 10.11 can give rows that its own HAVING rules out.
+    distinct &= !(rest.contains(" HAVING ") && items.get(items.size() - 1).sql().startsWith("AVG"));
     if (distinct) {
       items.replaceAll(Term::representative);
       unselected.clear();

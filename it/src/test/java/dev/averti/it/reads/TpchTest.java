@@ -1,4 +1,4 @@
-package dev.averti.it;
+package dev.averti.it.reads;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
