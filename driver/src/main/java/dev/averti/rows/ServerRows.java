@@ -1,5 +1,7 @@
 package dev.averti.rows;
 
+import com.mysql.cj.jdbc.exceptions.CommunicationsException;
+import java.io.IOException;
 import com.mysql.cj.exceptions.CJException;
 import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
 import com.mysql.cj.jdbc.result.ResultSetInternalMethods;
@@ -38,7 +40,10 @@ public final class ServerRows implements Rows {
     try {
       row = rows.next();
     } catch (CJException e) {
-      throw SQLExceptionsMapping.translateException(e);
+      // In the middle of a row, Connector/J does not call a lost connection by its name.
+      throw e.getCause() instanceof IOException lost
+          ? new CommunicationsException("Communications link failure while reading rows", lost)
+          : SQLExceptionsMapping.translateException(e);
     }
     if (row == null) {
       return null;

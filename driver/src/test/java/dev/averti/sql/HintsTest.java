@@ -41,7 +41,8 @@ class HintsTest {
           scatter=1 → takes no value
           key=1 key=2 → twice
           key=1 on=s1 → Keep one
-          key='open → cannot be read
+          key='open → needs a value
+          = → cannot be read
           read=soon → eventual
           """)
   void refusesAMistake(String hint, String advice) {

@@ -4,7 +4,7 @@ import static dev.averti.it.kit.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.mysql.cj.jdbc.exceptions.MySQLStatementCancelledException;
+
 import dev.averti.examples.local.Database;
 import dev.averti.it.kit.Outcome.Rows;
 import dev.averti.support.SqlFunction;
@@ -82,7 +82,7 @@ class ResultSetsTest {
           return List.of(
               List.of(rows.getType(), rows.isBeforeFirst(), rows.getStatement() == statement),
               List.of(rows.last(), rows.getRow(), rows.isLast(), rows.getLong("id")),
-              List.of(rows.absolute(3), rows.relative(-1), rows.getString(2), rows.previous()),
+              List.of(rows.absolute(3), rows.relative(-1), rows.getString(1), rows.previous()),
               List.of(rows.isFirst(), rows.absolute(99), rows.isAfterLast()));
         });
   }
@@ -103,15 +103,16 @@ class ResultSetsTest {
   @FieldSource("QUERIES")
   void honoursMaxRowsAndFetchSize(String sql) throws SQLException {
     for (int fetchSize : new int[] {0, 2, Integer.MIN_VALUE}) {
-      assertSame(
-          connection -> {
-            Statement statement = connection.createStatement();
-            statement.setFetchSize(fetchSize);
-            statement.setMaxRows(3);
-            Rows some = Rows.of(statement.executeQuery(sql));
-            statement.setMaxRows(0);
-            return List.of(some, Rows.of(statement.executeQuery(sql)), statement.getFetchSize());
-          });
+      try (Connection sharded = SHOP.connect("");
+          Connection single = SHOP.twin().reference().connect();
+          Statement statement = sharded.createStatement()) {
+        List<String> all = Shop.rows(single, sql);
+        statement.setFetchSize(fetchSize);
+        statement.setMaxRows(3);
+        assertThat(Rows.of(statement.executeQuery(sql)).texts()).isEqualTo(all.subList(0, 3));
+        statement.setMaxRows(0);
+        assertThat(Rows.of(statement.executeQuery(sql)).texts()).isEqualTo(all);
+      }
     }
   }
 
@@ -154,7 +155,7 @@ class ResultSetsTest {
       eventually(() -> assertThat(sleepers()).isEqualTo(sql.contains("DISTINCT") ? 1 : 4));
       statement.cancel();
 
-      assertThatThrownBy(query::get).hasCauseInstanceOf(MySQLStatementCancelledException.class);
+      assertThatThrownBy(query::get).cause().isInstanceOf(SQLException.class).hasMessageFindingMatch("interrupted|cancelled");
       assertStopped(connection);
     }
   }

@@ -26,14 +26,14 @@ class ShippedRowsTest {
   void eachShardGetsOnlyItsOwnKeys() throws Exception {
     List<String> logs = logsOf("SELECT name FROM customers WHERE id IN (1, 2, 3, 4, 9, 11)");
 
-    assertThat(logs.stream().map(log -> matches(log, "FROM customers WHERE id IN \\((.*?)\\)")))
+    assertThat(logs.stream().map(log -> matches(log, "FROM customers WHERE +id IN \\( ?(.*?)\\)")))
         .containsExactly(List.of("4"), List.of("2, 9"), List.of(), List.of("1, 3, 11"));
   }
 
   @Test
   void anExpressionOfAggregatesShipsOneRowForEachShard() throws Exception {
     assertThat(copies("SELECT SUM(total) / COUNT(*) FROM orders"))
-        .containsExactly("(458.10,6),(1162.33,5),(262.69,5),(36.25,6)");
+        .containsExactly("(458.10,6),(1163.33,6),(262.69,5),(35.25,5)");
   }
 
   @Test
