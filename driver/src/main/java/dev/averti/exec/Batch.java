@@ -93,7 +93,12 @@ final class Batch {
     Map<String, GivenIds> given = new HashMap<>();
     BitSet shards = new BitSet();
     for (Request request : requests) {
-      Entry entry = entry(entries.size(), request, given);
+      Entry entry =
+          entry(
+              entries.size(),
+              request,
+              given,
+              session.isInTransaction() ? shards.nextSetBit(0) : -1);
       if (entry == null) {
         return null;
       }
@@ -117,7 +122,7 @@ final class Batch {
     return entries;
   }
 
-  private @Nullable Entry entry(int index, Request request, Map<String, GivenIds> given) {
+  private @Nullable Entry entry(int index, Request request, Map<String, GivenIds> given, int near) {
     try {
       Execution execution = executor.start(request, cancellation);
       Effects effects = execution.effects();
@@ -140,20 +145,13 @@ final class Batch {
             ? null
             : new Entry(index, execution, shard, changes.whole(shard), null, Source.UNCHANGED);
       } else if (action instanceof Insert insert) {
-        Inserts inserts = new Inserts(execution, insert);
+        Inserts inserts = new Inserts(execution, insert, given, near);
         int shard = inserts.shard();
         if (shard < 0
             || (!inserts.insertsEveryRow()
                 && insert.table().autoIncrement() != null
                 && (inserts.generates() || options.returnsKeys))) {
           return null;
-        }
-        GivenIds ids =
-            given.computeIfAbsent(
-                insert.table().name(),
-                name -> GivenIds.of(execution, insert.table(), insert.key()));
-        if (ids != null) {
-          inserts.addGivenIds(ids, inserts.rows);
         }
         return new Entry(
             index, execution, shard, inserts.text(inserts.rows, shard), inserts, Source.UNCHANGED);

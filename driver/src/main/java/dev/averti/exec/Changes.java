@@ -14,11 +14,15 @@ import dev.averti.schema.Definition;
 import dev.averti.session.Session;
 import dev.averti.sql.Expr;
 import dev.averti.support.Errors;
+import dev.averti.support.Names;
 import java.math.BigDecimal;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -88,21 +92,33 @@ final class Changes {
         && !new Relocation(execution, change).mayLeave(first)) {
       return Writes.onOneShard(execution, table.name(), first, whole(first), Source.UNCHANGED);
     }
-    if (shards.cardinality() > 1
-        && table.columns().stream().anyMatch(column -> column.updatesItself())) {
-      execution.stopClock(first);
+    if (shards.cardinality() > 1) {
+      stopClock(execution, table, first);
     }
     execution.atomically(() -> onShards(texts(shards, spread), writes));
     return writes.results(List.of());
   }
 
-  private Results onCopies(Writes writes) throws SQLException {
+  /** Before a write that takes several statements, any of which may store the time. */
+  static void stopClock(Execution execution, Definition table, int shard) throws SQLException {
     if (execution.effects().readsClock()
-        || table.columns().stream().anyMatch(column -> column.updatesItself())) {
-      execution.stopClock(execution.home().index());
+        || !table.triggers().isEmpty()
+        || table.columns().stream().anyMatch(c -> c.computedDefault() || c.updatesItself())) {
+      execution.stopClock(shard);
     }
+  }
+
+  private Results onCopies(Writes writes) throws SQLException {
+    int home = execution.home().index();
+    stopClock(execution, table, home);
     execution.atomically(
-        () -> new Copies(execution, table, writes).write(change.repeatable(), this::whole));
+        () -> {
+          if (new Copies(execution, table, writes).write(change.repeatable(), this::whole).count()
+              > 0) {
+            checkNewIds(Set.of(home));
+          }
+          return writes;
+        });
     return writes.results(List.of());
   }
 
@@ -214,28 +230,40 @@ final class Changes {
         changed.put(part.getKey(), count);
       }
     }
+    checkNewIds(changed.keySet());
     // Only now, or a row could move to a shard that is still to run, and be changed twice.
     for (Map.Entry<Integer, Long> part : changed.entrySet()) {
-      checkNewId(part.getKey());
       relocation.move(part.getKey(), part.getValue(), writes);
     }
     return writes;
   }
 
-  private void checkNewId(int shard) throws SQLException {
-    Expr.Value newId = change.newId();
-    Object value = newId == null ? null : execution.valueOf(newId);
-    if (value == null) {
+  /** After the statement has set the AUTO_INCREMENT column on these shards. */
+  private void checkNewIds(Set<Integer> shards) throws SQLException {
+    if (change.newId() == null) {
       return;
     }
-    BigDecimal id = GivenIds.number(table, value);
-    Ids.given(execution, table, id);
-    GivenIds given = GivenIds.of(execution, table, change.key());
-    if (given != null) {
-      given.add(id, shard);
-      if (!given.findDuplicates().isEmpty()) {
-        throw given.duplicate(id);
-      }
+    GivenIds given = new GivenIds(execution, table, change.key());
+    for (int shard : shards) {
+      Object value =
+          change.newId() instanceof Expr.Value id ? execution.valueOf(id) : highestId(shard);
+      BigDecimal id = value == null ? BigDecimal.ZERO : GivenIds.number(table, value);
+      given.give(execution, id);
+      given.place(id, shard);
     }
+    Set<BigDecimal> duplicates = given.findDuplicates().keySet();
+    if (!duplicates.isEmpty()) {
+      throw given.duplicate(duplicates.iterator().next());
+    }
+  }
+
+  private @Nullable BigDecimal highestId(int shard) throws SQLException {
+    BitSet one = new BitSet();
+    one.set(shard);
+    String id = Names.quote(Objects.requireNonNull(table.autoIncrement()).name());
+    Text query = Text.of("SELECT MAX(" + id + ") FROM " + StoredRows.name(execution, table, shard));
+    ResultSet row = Objects.requireNonNull(Lookup.ask(execution, one, link -> query).get(shard));
+    row.next();
+    return row.getBigDecimal(1);
   }
 }

@@ -1,6 +1,6 @@
 package dev.averti.exec;
 
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import com.mysql.cj.jdbc.exceptions.MysqlDataTruncation;
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Request.Expect;
 import dev.averti.plan.Action.Evaluate;
@@ -100,15 +100,23 @@ final class Evaluation {
    */
   private static void refuseWarnings(Execution execution, List<Condition> conditions)
       throws SQLException {
-    boolean strict =
-        execution.executor.sqlMode().contains("STRICT_") && !execution.sql().has(1, "IGNORE");
+    boolean strict = isStrict(execution);
     for (Condition condition : conditions) {
       if (strict && List.of(1265, 1292, 1365, 1411).contains(condition.code())) {
-        throw new SQLException(
-            condition.message(),
-            MysqlErrorNumbers.mysqlToSqlstate(condition.code()),
-            condition.code());
+        throw condition.code() == 1292 || condition.code() == 1365
+            ? new MysqlDataTruncation(condition.message(), 0, true, false, 0, 0, condition.code())
+            : new SQLException(
+                condition.message(),
+                condition.code() == 1265 ? "01000" : "HY000",
+                condition.code());
       }
     }
+  }
+
+  /** Whether the server fails a write that has a bad value, rather than adjust it. */
+  static boolean isStrict(Execution execution) throws SQLException {
+    return execution.executor.sqlMode().contains("STRICT_")
+        && !execution.sql().has(1, "IGNORE")
+        && !execution.sql().has(2, "IGNORE");
   }
 }

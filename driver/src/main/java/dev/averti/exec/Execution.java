@@ -116,7 +116,7 @@ final class Execution implements Bindings {
     } else if (action instanceof Control control) {
       return Controls.run(this, control);
     } else if (action instanceof SchemaChange change) {
-      return SchemaChanges.run(this, change);
+      return Ids.changingSchema(this, () -> SchemaChanges.run(this, change));
     } else if (action instanceof Action.Explain explain) {
       return Explanation.run(this, explain);
     } else if (action instanceof Action.Unreadable unreadable) {

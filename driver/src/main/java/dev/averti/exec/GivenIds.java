@@ -1,5 +1,6 @@
 package dev.averti.exec;
 
+import dev.averti.ids.TableIds;
 import dev.averti.plan.Template.Text;
 import dev.averti.schema.Column;
 import dev.averti.schema.Definition;
@@ -8,48 +9,53 @@ import dev.averti.session.Link;
 import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.RoundingMode;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps an AUTO_INCREMENT column unique across shards when a statement supplies its values. */
+/**
+ * The ids that a statement or batch gives one table's rows. Generated ids must come after them, and
+ * no row on another shard may have one.
+ */
 final class GivenIds {
   /** As many digits as the longest DECIMAL has. */
   private static final int MOST_DIGITS = 65;
 
   private final Execution execution;
   private final Definition table;
-  private final ShardKey key;
-  private final String uniqueKey;
+  private final Column column;
+  private final @Nullable ShardKey key;
+
+  /** The key that makes ids unique; null if there is none, or each shard can enforce it alone. */
+  private final @Nullable String uniqueKey;
+
+  private final TreeSet<BigDecimal> unannounced = new TreeSet<>();
+  private final Set<BigDecimal> mayBeInUse = new TreeSet<>();
   private final Map<BigDecimal, Integer> destinations = new HashMap<>();
   private final Map<BigDecimal, Integer> elsewhere = new HashMap<>();
 
-  private GivenIds(Execution execution, Definition table, ShardKey key, String uniqueKey) {
+  /** The table has an AUTO_INCREMENT column. The key is null for a reference table. */
+  GivenIds(Execution execution, Definition table, @Nullable ShardKey key) {
     this.execution = execution;
     this.table = table;
+    this.column = Objects.requireNonNull(table.autoIncrement());
     this.key = key;
-    this.uniqueKey = uniqueKey;
-  }
-
-  /** Null where each shard can enforce the table's unique keys by itself. */
-  static @Nullable GivenIds of(Execution execution, Definition table, @Nullable ShardKey key) {
-    Column id = table.autoIncrement();
-    if (key == null || id == null || key.column().autoIncrement()) {
-      return null;
-    }
-    return table.uniqueKeys().stream()
-        .filter(unique -> unique.parts() == 1 && unique.columns().contains(id.name()))
-        .findFirst()
-        .map(unique -> new GivenIds(execution, table, key, unique.name()))
-        .orElse(null);
+    this.uniqueKey =
+        table.uniqueKeys().stream()
+            .filter(unique -> unique.parts() == 1 && unique.columns().contains(column.name()))
+            .filter(unique -> key != null && !key.column().autoIncrement())
+            .map(Definition.UniqueKey::name)
+            .findFirst()
+            .orElse(null);
   }
 
   /** A value as an AUTO_INCREMENT column stores it. */
@@ -72,9 +78,36 @@ final class GivenIds {
             + " is not a number. Give a whole number, or NULL to have one generated.");
   }
 
-  /** Notes a row that is bound for a shard. */
-  void add(BigDecimal id, int shard) {
-    Integer first = destinations.putIfAbsent(id, shard);
+  /** Notes an id that a statement gives. */
+  void give(Execution statement, BigDecimal id) throws SQLException {
+    BigInteger whole = id.toBigInteger();
+    if (whole.compareTo(TableIds.least(column)) >= 0
+        && whole.compareTo(TableIds.most(column)) <= 0) {
+      unannounced.add(id);
+    } else if (!Evaluation.isStrict(statement)) {
+      throw Errors.refused(
+          "An id given for a row of "
+              + table.name()
+              + " does not fit its column, and the server would store another. Give one that fits.");
+    }
+  }
+
+  /** Moves the sequence past the given ids, and so learns which of them no row can have yet. */
+  void announce() throws SQLException {
+    if (!unannounced.isEmpty()) {
+      BigInteger highest = unannounced.last().toBigInteger();
+      BigInteger inUse =
+          TableIds.of(execution.topology, table.name())
+              .pass(execution.topology, table, highest, uniqueKey != null);
+      mayBeInUse.addAll(
+          inUse == null ? unannounced : unannounced.headSet(new BigDecimal(inUse), true));
+      unannounced.clear();
+    }
+  }
+
+  /** Notes the shard that a row is bound for, whether its id was given or generated. */
+  void place(BigDecimal id, int shard) {
+    Integer first = uniqueKey == null ? null : destinations.putIfAbsent(id, shard);
     if (first != null && first != shard) {
       elsewhere.put(id, first);
     }
@@ -82,54 +115,44 @@ final class GivenIds {
 
   /** The ids that a row on, or bound for, another shard has too, with that shard. */
   Map<BigDecimal, Integer> findDuplicates() throws SQLException {
-    BitSet shards = (BitSet) key.shards().clone();
-    if (destinations.values().stream().distinct().count() == 1) {
-      shards.clear(destinations.values().iterator().next());
-    }
-    if (destinations.isEmpty() || shards.isEmpty()) {
+    announce();
+    if (key == null || uniqueKey == null) {
       return elsewhere;
     }
-    String id = Names.quote(Objects.requireNonNull(table.autoIncrement()).name());
-    String list =
-        destinations.keySet().stream()
-            .map(BigDecimal::toPlainString)
-            .collect(Collectors.joining(","));
-    List<Link> links = execution.shards.links(shards, execution.session::current);
-    try {
-      List<ResultSet> found =
-          Shards.values(
-              execution.shards.attempt(
-                  links,
-                  execution.shards.unlimited(),
-                  false,
-                  link -> {
-                    boolean inSnapshot = !link.isAside() && execution.session.isInTransaction();
-                    String sql =
-                        "SELECT "
-                            + id
-                            + " FROM "
-                            + qualified(link.shard().database())
-                            + " WHERE "
-                            + id
-                            + " IN ("
-                            + list
-                            + ")";
-                    return execution.shards.query(
-                        link, Text.of(sql + (inSnapshot ? " LOCK IN SHARE MODE" : "")));
-                  }));
-      for (int i = 0; i < links.size(); i++) {
-        int shard = links.get(i).shard().index();
-        while (found.get(i).next()) {
-          BigDecimal taken = found.get(i).getBigDecimal(1);
-          if (destinations.getOrDefault(taken, shard) != shard) {
-            elsewhere.put(taken, shard);
-          }
-        }
+    BitSet shards = new BitSet();
+    key.shards().stream().filter(shard -> !soughtOn(shard).isEmpty()).forEach(shards::set);
+    for (var answer : Lookup.ask(execution, shards, this::probe).entrySet()) {
+      while (answer.getValue().next()) {
+        elsewhere.put(number(table, answer.getValue().getBigDecimal(1)), answer.getKey());
       }
-      return elsewhere;
-    } finally {
-      links.forEach(execution.session::release);
     }
+    return elsewhere;
+  }
+
+  private String soughtOn(int shard) {
+    return mayBeInUse.stream()
+        .filter(id -> destinations.getOrDefault(id, shard) != shard)
+        .map(BigDecimal::toPlainString)
+        .collect(Collectors.joining(","));
+  }
+
+  private Text probe(Link link) {
+    boolean inSnapshot = !link.isAside() && execution.session.isInTransaction();
+    return Text.of(
+        "SELECT %1$s FROM %2$s WHERE %1$s IN (%3$s)%4$s"
+            .formatted(
+                Names.quote(column.name()),
+                qualified(link.shard().database()),
+                soughtOn(link.shard().index()),
+                inSnapshot ? " LOCK IN SHARE MODE" : ""));
+  }
+
+  /** The shard that has an id now, if that is not the one that its row is bound for. */
+  @Nullable Integer holder(BigDecimal id, int shard) throws SQLException {
+    GivenIds one = new GivenIds(execution, table, key);
+    one.mayBeInUse.add(id);
+    one.place(id, shard);
+    return one.findDuplicates().get(id);
   }
 
   private String qualified(String database) {
@@ -138,12 +161,11 @@ final class GivenIds {
 
   /** The statement that removes the row with an id, for REPLACE. */
   Text delete(BigDecimal id, int shard) {
-    String column = Names.quote(Objects.requireNonNull(table.autoIncrement()).name());
     return Text.of(
         "DELETE FROM "
             + qualified(execution.shard(shard).database())
             + " WHERE "
-            + column
+            + Names.quote(column.name())
             + " = "
             + id.toPlainString());
   }

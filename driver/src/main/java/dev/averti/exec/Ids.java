@@ -1,24 +1,105 @@
 package dev.averti.exec;
 
+import dev.averti.ids.Stride;
+import dev.averti.ids.TableIds;
+import dev.averti.schema.Catalog;
 import dev.averti.schema.Definition;
+import dev.averti.schema.ShardKey;
+import dev.averti.sql.Sql;
+import dev.averti.sql.Token;
 import dev.averti.support.Errors;
+import dev.averti.support.SqlSupplier;
 import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /** AUTO_INCREMENT values for sharded and reference tables, which no one server can choose. */
 final class Ids {
+  /** How many ids to try for each that must fall on a given shard, per shard of the scheme. */
+  private static final int TRIES = 64;
+
   private Ids() {}
 
   /** New ids in ascending order, above any that the table has. */
-  @SuppressWarnings("DoNotCallSuggester")
-  static long[] next(Execution execution, Definition table, int count) throws SQLException {
-    throw Errors.refused(
-        "This version cannot yet generate ids for "
-            + table.name()
-            + ", whose rows are on several shards. Give each row its id.");
+  static List<BigDecimal> next(Execution execution, Definition table, int count)
+      throws SQLException {
+    return TableIds.of(execution.topology, table.name())
+        .next(execution.topology, table, count, stride(execution, table))
+        .stream()
+        .map(BigDecimal::new)
+        .toList();
   }
 
-  /** Notes the highest id that a statement gives, so that generated ones come after it. */
-  static void given(Execution execution, Definition table, BigDecimal highest)
-      throws SQLException {}
+  /**
+   * New ids that are shard keys, all of one shard if they can be, so that chance does not decide
+   * whether a write is refused.
+   *
+   * @param shard negative for whichever the first id falls on
+   */
+  static List<BigDecimal> nextOn(
+      Execution execution, Definition table, int count, ShardKey key, int shard)
+      throws SQLException {
+    List<BigDecimal> ids = new ArrayList<>();
+    long tries = shard < 0 || key.shards().get(shard) ? TRIES * key.shards().cardinality() : 0;
+    int wanted = shard;
+    while (ids.size() < count) {
+      for (BigDecimal id : next(execution, table, count - ids.size())) {
+        wanted = wanted < 0 ? key.shardStoring(id) : wanted;
+        if (tries <= 0 || key.shardStoring(id) == wanted) {
+          ids.add(id);
+        }
+      }
+      tries--;
+    }
+    return ids;
+  }
+
+  private static Stride stride(Execution execution, Definition table) throws SQLException {
+    Map<String, String> variables = execution.session.state().variables();
+    Stride byDefault = TableIds.defaultStride(execution.topology);
+    String increment = variables.get("@@auto_increment_increment");
+    String offset = variables.get("@@auto_increment_offset");
+    Stride stride =
+        new Stride(
+            increment == null ? byDefault.increment() : Integer.parseInt(increment),
+            offset == null ? byDefault.offset() : Integer.parseInt(offset));
+    if (!variables.getOrDefault("@@insert_id", "0").equals("0")
+        || (stride.increment() > 1 && stride.offset() > stride.increment())) {
+      throw Errors.refused(
+          "Ids for "
+              + table.name()
+              + " cannot follow insert_id, or an auto_increment_offset above the increment. Unset"
+              + " it, or give each row its id.");
+    }
+    return stride;
+  }
+
+  /** Runs DDL, which may set, raise or reset the counters of the tables that it names. */
+  static Results changingSchema(Execution execution, SqlSupplier<Results> ddl) throws SQLException {
+    long began = System.nanoTime();
+    Results results = ddl.get();
+    Sql sql = execution.sql();
+    boolean restarts =
+        sql.has(0, "TRUNCATE") || sql.has(0, "DROP", "TABLE") || sql.has(0, "CREATE", "OR");
+    boolean sets = sql.find("AUTO_INCREMENT") >= 0 || sql.find("SERIAL") >= 0;
+    if (restarts || sets || sql.has(0, "CREATE", "TABLE") || sql.has(0, "RENAME")) {
+      Catalog catalog = execution.topology.catalog();
+      Set<String> tables = new LinkedHashSet<>();
+      for (Token token : sql.tokens()) {
+        if (token.isName() && catalog.mapped(token.name()) != null) {
+          tables.add(token.name());
+        }
+      }
+      for (String table : tables) {
+        TableIds.of(execution.topology, table)
+            .afterSchemaChange(
+                execution.topology, restarts || (sets && sql.has(0, "ALTER")), began);
+      }
+    }
+    return results;
+  }
 }

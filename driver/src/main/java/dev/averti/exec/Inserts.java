@@ -1,6 +1,7 @@
 package dev.averti.exec;
 
 import dev.averti.exec.Shards.Update;
+import dev.averti.map.Shard;
 import dev.averti.plan.Insert;
 import dev.averti.plan.Insert.OnDuplicate;
 import dev.averti.plan.InsertIds.Source;
@@ -16,13 +17,13 @@ import dev.averti.support.Errors;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs an {@link Insert}: gives each row its id and its shard, and sends each shard its own. */
@@ -39,40 +40,58 @@ final class Inserts {
   private final Map<Hole, Object> fills = new HashMap<>();
   final List<Placed> rows = new ArrayList<>();
 
-  /** Places the rows, which uses up ids but changes nothing else. */
+  private final @Nullable GivenIds ids;
+
   Inserts(Execution execution, Insert insert) throws SQLException {
+    this(execution, insert, new HashMap<>(), EVERYWHERE);
+  }
+
+  /**
+   * Places the rows, which uses up ids but changes nothing else.
+   *
+   * @param idsByTable what the statements of a batch have in common
+   * @param near the shard that earlier statements of its transaction are bound for, or negative
+   */
+  Inserts(Execution execution, Insert insert, Map<String, GivenIds> idsByTable, int near)
+      throws SQLException {
     this.execution = execution;
     this.insert = insert;
     this.table = insert.table();
+    this.ids =
+        table.autoIncrement() == null
+            ? null
+            : idsByTable.computeIfAbsent(
+                table.name(), name -> new GivenIds(execution, table, insert.key()));
     String sqlMode = execution.executor.sqlMode();
     List<@Nullable BigDecimal> given = givenIds(sqlMode);
-    long missing =
-        table.autoIncrement() == null ? 0 : given.stream().filter(Objects::isNull).count();
-    long[] ids =
-        missing == 0 || execution.isDryRun()
-            ? LongStream.rangeClosed(1, missing).toArray()
-            : Ids.next(execution, table, (int) missing);
+    List<BigDecimal> generated = generate(given, near);
     Parameters parameters = execution.parameters;
     int bound = parameters == null ? 0 : parameters.count();
     Parameters withIds =
-        parameters == null || missing == 0 ? parameters : parameters.copy(ids.length);
+        parameters == null || generated.isEmpty() ? parameters : parameters.copy(generated.size());
     execution.parameters = withIds;
-    int generated = 0;
     for (int i = 0; i < given.size(); i++) {
       Insert.Row row = insert.rows().get(i);
-      if (given.get(i) != null || missing == 0) {
-        rows.add(new Placed(row, shardOf(row, null, sqlMode), given.get(i), false));
+      if (given.get(i) != null || ids == null) {
+        add(new Placed(row, shardOf(row, null, sqlMode), given.get(i), false));
         continue;
       }
-      long id = ids[generated];
+      int at = bound + fills.size();
+      BigDecimal id = generated.get(fills.size());
       // As a parameter, the id leaves the text the same, so that rows can share a batch.
       if (withIds != null) {
-        withIds.set(bound + generated, id, (statement, index) -> statement.setLong(index, id));
+        withIds.set(at, id, (statement, index) -> statement.setBigDecimal(index, id));
       }
-      Object fill = withIds == null ? Long.toString(id) : (Object) (bound + generated);
+      Object fill = withIds == null ? id.toPlainString() : (Object) at;
       fills.put(row.generatedId(), execution.isDryRun() ? "<new id>" : fill);
-      generated++;
-      rows.add(new Placed(row, shardOf(row, id, sqlMode), BigDecimal.valueOf(id), true));
+      add(new Placed(row, shardOf(row, id, sqlMode), id, true));
+    }
+  }
+
+  private void add(Placed row) {
+    rows.add(row);
+    if (ids != null && row.id != null) {
+      ids.place(row.id, row.shard);
     }
   }
 
@@ -81,18 +100,41 @@ final class Inserts {
     for (Insert.Row row : insert.rows()) {
       Object value = row.id() == null ? null : execution.valueOf(row.id());
       BigDecimal id = value == null ? null : GivenIds.number(table, value);
-      given.add(
-          id != null && id.signum() == 0 && !sqlMode.contains("NO_AUTO_VALUE_ON_ZERO") ? null : id);
-    }
-    BigDecimal highest =
-        given.stream().filter(Objects::nonNull).max(Comparator.naturalOrder()).orElse(null);
-    if (highest != null && !execution.isDryRun()) {
-      Ids.given(execution, table, highest);
+      if (ids == null
+          || id == null
+          || (id.signum() == 0 && !sqlMode.contains("NO_AUTO_VALUE_ON_ZERO"))) {
+        given.add(null);
+      } else {
+        ids.give(execution, id);
+        given.add(id);
+      }
     }
     return given;
   }
 
-  private int shardOf(Insert.Row row, @Nullable Long generated, String sqlMode)
+  private List<BigDecimal> generate(List<@Nullable BigDecimal> given, int near)
+      throws SQLException {
+    int count = (int) given.stream().filter(Objects::isNull).count();
+    if (ids == null || count == 0) {
+      return List.of();
+    } else if (execution.isDryRun()) {
+      return Collections.nCopies(count, BigDecimal.ONE);
+    }
+    ids.announce();
+    ShardKey key = insert.key();
+    boolean hinted = insert.hintedShard() != ShardKey.UNKNOWN;
+    if (key == null || !key.column().autoIncrement() || (execution.maySpanShards() && !hinted)) {
+      return Ids.next(execution, table, count);
+    }
+    Shard written = execution.session.writerBesides(EVERYWHERE);
+    int shard = hinted ? insert.hintedShard() : written == null ? near : written.index();
+    for (BigDecimal id : given) {
+      shard = shard < 0 && id != null ? key.shardStoring(id) : shard;
+    }
+    return Ids.nextOn(execution, table, count, key, shard);
+  }
+
+  private int shardOf(Insert.Row row, @Nullable BigDecimal generated, String sqlMode)
       throws SQLException {
     ShardKey key = insert.key();
     if (key == null) {
@@ -155,15 +197,6 @@ final class Inserts {
     return insert.onDuplicate() == OnDuplicate.FAIL || insert.onDuplicate() == OnDuplicate.REPLACE;
   }
 
-  /** Notes the ids that rows give, to be looked for on the other shards. */
-  void addGivenIds(GivenIds given, List<Placed> some) {
-    for (Placed row : some) {
-      if (row.id != null && !row.generated) {
-        given.add(row.id, row.shard);
-      }
-    }
-  }
-
   Text text(List<Placed> some, int shard) throws SQLException {
     if (some.size() == rows.size() && !generates()) {
       return insert.whole().render(execution, execution.shard(shard));
@@ -178,7 +211,7 @@ final class Inserts {
 
   Results run() throws SQLException {
     execution.expect(false);
-    Map<BigDecimal, Integer> duplicates = duplicates(rows);
+    Map<BigDecimal, Integer> duplicates = duplicates();
     if (shard() >= 0 && duplicates.isEmpty() && !generates()) {
       if (insertsEveryRow()) {
         Writes.checkOneShard(execution, table.name(), shard());
@@ -199,14 +232,15 @@ final class Inserts {
         && (together || rows.size() == 1)) {
       send(rows, writes, inserted, keys);
     } else {
-      if (shard() < 0
-          && (execution.effects().readsClock()
-              || table.columns().stream()
-                  .anyMatch(c -> c.computedDefault() || c.updatesItself()))) {
-        execution.stopClock(Math.max(rows.get(0).shard, execution.home().index()));
+      if (shard() < 0 || !together) {
+        Changes.stopClock(
+            execution, table, insert.key() == null ? execution.home().index() : rows.get(0).shard);
       }
       execution.atomically(
-          () -> together ? send(rows, writes, inserted, keys) : oneByOne(writes, inserted, keys));
+          () ->
+              together
+                  ? send(rows, writes, inserted, keys)
+                  : oneByOne(duplicates.keySet(), writes, inserted, keys));
     }
     inserted.stream()
         .filter(Placed::generated)
@@ -226,29 +260,35 @@ final class Inserts {
     }
   }
 
-  private Map<BigDecimal, Integer> duplicates(List<Placed> some) throws SQLException {
-    GivenIds given = GivenIds.of(execution, table, insert.key());
-    if (given == null) {
+  private Map<BigDecimal, Integer> duplicates() throws SQLException {
+    if (ids == null) {
       return Map.of();
     }
-    addGivenIds(given, some);
-    Map<BigDecimal, Integer> duplicates = given.findDuplicates();
-    for (Placed row : insert.onDuplicate() == OnDuplicate.FAIL ? some : List.<Placed>of()) {
+    Map<BigDecimal, Integer> duplicates = ids.findDuplicates();
+    for (Placed row : insert.onDuplicate() == OnDuplicate.FAIL ? rows : List.<Placed>of()) {
       if (duplicates.containsKey(row.id)) {
-        throw given.duplicate(Objects.requireNonNull(row.id));
+        throw ids.duplicate(Objects.requireNonNull(row.id));
       }
     }
     return duplicates;
   }
 
   /** What becomes of each row depends on those before it, or must be known to report its id. */
-  private Writes oneByOne(Writes writes, List<Placed> inserted, List<String> keys)
+  private Writes oneByOne(
+      Set<BigDecimal> duplicates, Writes writes, List<Placed> inserted, List<String> keys)
       throws SQLException {
-    for (Placed row : rows) {
-      Integer holder = duplicates(List.of(row)).get(row.id);
+    GivenIds given = Objects.requireNonNull(ids);
+    for (int i = 0; i < rows.size(); i++) {
+      // LAST_INSERT_ID() needs only the first id that was used.
+      if (duplicates.isEmpty()
+          && !execution.request.options().returnsKeys
+          && inserted.stream().anyMatch(Placed::generated)) {
+        return send(rows.subList(i, rows.size()), writes, inserted, keys);
+      }
+      Placed row = rows.get(i);
+      BigDecimal id = Objects.requireNonNull(row.id);
+      Integer holder = duplicates.contains(id) ? given.holder(id, row.shard) : null;
       if (holder != null) {
-        GivenIds given = Objects.requireNonNull(GivenIds.of(execution, table, insert.key()));
-        BigDecimal id = Objects.requireNonNull(row.id);
         if (insert.onDuplicate() == OnDuplicate.UPDATE) {
           throw Errors.refused(
               "An upsert on "

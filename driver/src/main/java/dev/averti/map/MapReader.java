@@ -146,8 +146,8 @@ public final class MapReader {
         fields(
             item,
             example,
-            List.of("key", "scheme", "reference", "unenforced"),
-            List.of("shard", "parent", "via", "spread", "indexes", "ids"));
+            List.of("key", "scheme", "reference", "unenforced", "ids"),
+            List.of("shard", "parent", "via", "spread", "indexes"));
     checkIdentifier(name, item);
     if (name.contains(".")) {
       throw item.invalid("give the table's name without its database.");
@@ -173,8 +173,12 @@ public final class MapReader {
       checkIdentifier(constraint.text(), constraint);
       unenforced.add(constraint.text());
     }
+    Item ids = fields.get("ids");
+    boolean snowflake =
+        ids != null
+            && ids.oneOf("kind of ids", List.of("sequence", "snowflake")).equals("snowflake");
     return new MappedTable.Sharded(
-        name, schemeName(fields.get("scheme")), key.text(), Set.copyOf(unenforced));
+        name, schemeName(fields.get("scheme")), key.text(), Set.copyOf(unenforced), snowflake);
   }
 
   /** The default scheme exists once a table uses it. */

@@ -59,7 +59,12 @@ public final class MapWriter {
     if (!(table instanceof MappedTable.Sharded sharded)) {
       return "reference: true";
     }
-    String placement = "key: " + scalar(sharded.key()) + ", scheme: " + scalar(sharded.scheme());
+    String placement =
+        "key: "
+            + scalar(sharded.key())
+            + ", scheme: "
+            + scalar(sharded.scheme())
+            + (sharded.snowflake() ? ", ids: snowflake" : "");
     return sharded.unenforced().isEmpty()
         ? placement
         : sharded.unenforced().stream()

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param spread how to run it on several shards; null if they lack a table that it reads
  * @param imports how to write those tables' rows into it; null if there are none
  * @param newKey what it sets the shard key to; null if it leaves it alone
- * @param newId what it sets an AUTO_INCREMENT column to, if that must be unique across shards
+ * @param newId what it sets the AUTO_INCREMENT column to; a value, if other shards may have it too
  * @param repeatable whether every copy of a reference table is sure to do the same with it
  */
 public record Change(
@@ -26,7 +26,7 @@ public record Change(
     @Nullable Spread spread,
     @Nullable Gather imports,
     @Nullable Expr newKey,
-    Expr.@Nullable Value newId,
+    @Nullable Expr newId,
     boolean repeatable,
     boolean reference)
     implements Action {

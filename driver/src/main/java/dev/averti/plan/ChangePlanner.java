@@ -33,7 +33,7 @@ final class ChangePlanner {
   private final Block block;
   private final Set<Relation.Table> targets = new LinkedHashSet<>();
   private @Nullable Expr newKey;
-  private Expr.@Nullable Value newId;
+  private @Nullable Expr newId;
 
   ChangePlanner(
       Statement statement, Statement.Change change, Whole whole, Hints hints, Schema schema)
@@ -74,6 +74,9 @@ final class ChangePlanner {
               + " Change each with its own.");
     }
     if (first.key == null) {
+      if (first.reference) {
+        checkAssignments();
+      }
       return change(first, null, table -> table.reference || (home && table.isHome()));
     }
     if (analysis.needsHome(statement.span())) {
@@ -127,13 +130,14 @@ final class ChangePlanner {
       }
       if (ref.isKey()) {
         newKey = value;
-      } else if (column.autoIncrement()) {
-        if (!(value instanceof Expr.Value id)) {
+      }
+      if (column.autoIncrement()) {
+        if (!(value instanceof Expr.Value) && !ref.isKey() && !ref.table().reference) {
           throw Errors.refused(
               name
                   + " must be unique across shards, so it can only be set to a value or a parameter.");
         }
-        newId = id;
+        newId = value;
       }
     }
   }
@@ -169,6 +173,7 @@ final class ChangePlanner {
     boolean repeatable =
         !first.reference
             || (analysis.isRepeatable(statement.span())
+                && !change.ignore()
                 && statement.sql().find("LIMIT") < 0
                 && statement.sql().find("DEFAULT") < 0
                 && (block.relations.size() == 1 || change.assignments().isEmpty())

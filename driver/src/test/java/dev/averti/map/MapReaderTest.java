@@ -44,7 +44,7 @@ class MapReaderTest {
     assertThat(map.database()).isEqualTo("shop");
     assertThat(map.tables())
         .containsExactly(
-            new MappedTable.Sharded("orders", "default", "customer_id", Set.of()),
+            new MappedTable.Sharded("orders", "default", "customer_id", Set.of(), false),
             new MappedTable.Reference("products"));
     assertThat(map.schemes().get("default").partitions()).isEqualTo(1024);
     assertThat(map.isComplete()).isFalse();

@@ -1,0 +1,171 @@
+package dev.averti.ids;
+
+import static java.math.BigInteger.ONE;
+import static java.math.BigInteger.ZERO;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.averti.cluster.Topology;
+import dev.averti.map.MappedTable;
+import dev.averti.schema.Column;
+import dev.averti.schema.Definition;
+import dev.averti.support.Errors;
+import dev.averti.support.SqlSupplier;
+import java.math.BigInteger;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** The ids of one sharded or reference table, shared by all of a JVM's connections to its home. */
+public final class TableIds {
+  private record Key(String home, String table) {}
+
+  /** One that is evicted only leaves a gap. */
+  private static final Cache<Key, TableIds> ALL =
+      Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+
+  private static final Cache<Topology, Stride> STRIDES =
+      Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
+
+  private static final BigInteger MOST_SIGNED = BigInteger.valueOf(Long.MAX_VALUE);
+
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Sequence sequence;
+  private final Snowflakes snowflakes;
+
+  private TableIds(String table) {
+    sequence = new Sequence(table);
+    snowflakes = new Snowflakes(table, System::currentTimeMillis);
+  }
+
+  public static TableIds of(Topology topology, String table) throws SQLException {
+    Key key = new Key(topology.map().home().url(), topology.catalog().comparable(table));
+    return ALL.get(key, absent -> new TableIds(absent.table));
+  }
+
+  /** The highest id that a column can hold. */
+  public static BigInteger most(Column id) {
+    int bits =
+        switch (id.type()) {
+          case "tinyint" -> 8;
+          case "smallint" -> 16;
+          case "mediumint", "float" -> 24;
+          case "int" -> 32;
+          case "double" -> 53;
+          default -> 64;
+        };
+    return ONE.shiftLeft(id.unsigned() ? bits : bits - 1).subtract(ONE);
+  }
+
+  public static BigInteger least(Column id) {
+    return id.unsigned() ? ZERO : most(id).not();
+  }
+
+  private static BigInteger most(Definition table) {
+    return most(Objects.requireNonNull(table.autoIncrement()));
+  }
+
+  /** The stride of a session that has not set its own, which is that of home. */
+  public static Stride defaultStride(Topology topology) throws SQLException {
+    Stride stride = STRIDES.getIfPresent(topology);
+    if (stride == null) {
+      stride =
+          topology
+              .pool(topology.map().home().index())
+              .withReserved(
+                  connection -> {
+                    try (Statement statement = connection.createStatement()) {
+                      ResultSet row =
+                          statement.executeQuery(
+                              "SELECT @@auto_increment_increment, @@auto_increment_offset");
+                      row.next();
+                      return new Stride(row.getInt(1), row.getInt(2));
+                    }
+                  });
+      STRIDES.put(topology, stride);
+    }
+    return stride;
+  }
+
+  /** New ids in ascending order. */
+  public List<BigInteger> next(Topology topology, Definition table, int count, Stride stride)
+      throws SQLException {
+    boolean snowflake = isSnowflake(topology, table);
+    if (snowflake && (most(table).compareTo(MOST_SIGNED) < 0 || stride.increment() != 1)) {
+      throw Errors.refused(
+          "The snowflake ids of "
+              + table.name()
+              + " need a BIGINT column, and auto_increment_increment = 1. Provide those, or remove"
+              + " 'ids: snowflake' from the map.");
+    }
+    List<BigInteger> ids = new ArrayList<>(count);
+    return locked(
+        () -> {
+          while (snowflake && ids.size() < count) {
+            long id =
+                snowflakes.next(topology, () -> signed(sequence.highest(topology, most(table))));
+            ids.add(BigInteger.valueOf(id));
+          }
+          while (ids.size() < count) {
+            ids.add(
+                ids.isEmpty()
+                    ? sequence.take(topology, most(table), count, stride)
+                    : stride.after(ids.get(ids.size() - 1)));
+          }
+          return ids;
+        });
+  }
+
+  /**
+   * Moves past an id that a statement gives.
+   *
+   * @param asks whether the caller wants to know which ids are unused, which may cost a round trip
+   * @return an id above which no row had one, or null if that is not known
+   */
+  public @Nullable BigInteger pass(Topology topology, Definition table, BigInteger id, boolean asks)
+      throws SQLException {
+    boolean snowflake = isSnowflake(topology, table);
+    return this.<@Nullable BigInteger>locked(
+        () -> {
+          if (asks && !snowflake) {
+            return sequence.claim(topology, most(table), id);
+          }
+          sequence.pass(topology, most(table), id);
+          snowflakes.pass(snowflake ? signed(id) : 0);
+          return null;
+        });
+  }
+
+  /** See {@link Sequence#resurvey}. */
+  public void afterSchemaChange(Topology topology, boolean restarts, long began)
+      throws SQLException {
+    locked(
+        () -> {
+          sequence.resurvey(topology, restarts, began);
+          return this;
+        });
+  }
+
+  private static long signed(BigInteger id) {
+    return id.min(MOST_SIGNED).longValue();
+  }
+
+  private static boolean isSnowflake(Topology topology, Definition table) throws SQLException {
+    return topology.catalog().mapped(table.name()) instanceof MappedTable.Sharded sharded
+        && sharded.snowflake();
+  }
+
+  private <T extends @Nullable Object> T locked(SqlSupplier<T> work) throws SQLException {
+    lock.lock();
+    try {
+      return work.get();
+    } finally {
+      lock.unlock();
+    }
+  }
+}
