@@ -16,10 +16,12 @@ import java.sql.BatchUpdateException;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLTransactionRollbackException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +65,16 @@ final class Batch {
   }
 
   Results run() throws SQLException {
-    List<Entry> entries = entries();
+    List<Entry> entries;
+    try {
+      entries = entries();
+    } catch (SQLException e) {
+      if (e instanceof SQLTransactionRollbackException) {
+        throw failure(e, 0);
+      }
+      // Run in its turn, the statement fails again, and only that one counts as failed.
+      entries = null;
+    }
     SQLException error;
     if (entries != null) {
       error = byShard(entries);
@@ -83,8 +94,16 @@ final class Batch {
     return results;
   }
 
-  private boolean isUndoable() {
-    return requests.get(0).parameters() != null;
+  private boolean isUndoable() throws SQLException {
+    try {
+      return Scripts.planAhead(executor, requests.stream().map(Request::sql).distinct().toList());
+    } catch (SQLException e) {
+      if (Scripts.isRefusal(e)) {
+        throw e;
+      }
+      // The statement fails again in its turn.
+      return false;
+    }
   }
 
   /** The statements by shard, or null if they must run one by one. */
@@ -92,13 +111,14 @@ final class Batch {
     List<Entry> entries = new ArrayList<>();
     Map<String, GivenIds> given = new HashMap<>();
     BitSet shards = new BitSet();
+    List<Execution> executions = new ArrayList<>();
     for (Request request : requests) {
-      Entry entry =
-          entry(
-              entries.size(),
-              request,
-              given,
-              session.isInTransaction() ? shards.nextSetBit(0) : -1);
+      executions.add(executor.start(request, cancellation));
+    }
+    int[] found = Whereabouts.of(executions);
+    for (int i = 0; i < found.length; i++) {
+      int near = session.isInTransaction() ? shards.nextSetBit(0) : Whereabouts.UNKNOWN;
+      Entry entry = entry(i, executions.get(i), given, near, found[i]);
       if (entry == null) {
         return null;
       }
@@ -122,45 +142,41 @@ final class Batch {
     return entries;
   }
 
-  private @Nullable Entry entry(int index, Request request, Map<String, GivenIds> given, int near) {
-    try {
-      Execution execution = executor.start(request, cancellation);
-      Effects effects = execution.effects();
-      Action action = execution.plan.action();
-      if (effects.pins()
-          || effects.opaque()
-          || effects.readsInsertId()
-          || !effects.variables().isEmpty()) {
+  private @Nullable Entry entry(
+      int index, Execution execution, Map<String, GivenIds> given, int near, int found)
+      throws SQLException {
+    Effects effects = execution.effects();
+    Action action = execution.plan.action();
+    if (effects.pins()
+        || effects.opaque()
+        || effects.readsInsertId()
+        || !effects.variables().isEmpty()) {
+      return null;
+    } else if (action instanceof Action.Direct direct
+        && direct.shard() != null
+        && direct.access() == Action.Access.WRITE) {
+      Text text = direct.text().render(execution, direct.shard());
+      return new Entry(
+          index, execution, direct.shard().index(), text, null, direct.ids().source(execution));
+    } else if (action instanceof Change change) {
+      Changes changes = new Changes(execution, change);
+      int shard = changes.plainShard(found == Whereabouts.UNKNOWN ? changes.single : found);
+      return shard < 0
+          ? null
+          : new Entry(index, execution, shard, changes.whole(shard), null, Source.UNCHANGED);
+    } else if (action instanceof Insert insert) {
+      Inserts inserts = new Inserts(execution, insert, given, near);
+      int shard = inserts.shard();
+      if (shard < 0
+          || (!inserts.insertsEveryRow()
+              && insert.table().autoIncrement() != null
+              && (inserts.generates() || options.returnsKeys))) {
         return null;
-      } else if (action instanceof Action.Direct direct
-          && direct.shard() != null
-          && direct.access() == Action.Access.WRITE) {
-        Text text = direct.text().render(execution, direct.shard());
-        return new Entry(
-            index, execution, direct.shard().index(), text, null, direct.ids().source(execution));
-      } else if (action instanceof Change change) {
-        Changes changes = new Changes(execution, change);
-        int shard = changes.plainShard();
-        return shard < 0
-            ? null
-            : new Entry(index, execution, shard, changes.whole(shard), null, Source.UNCHANGED);
-      } else if (action instanceof Insert insert) {
-        Inserts inserts = new Inserts(execution, insert, given, near);
-        int shard = inserts.shard();
-        if (shard < 0
-            || (!inserts.insertsEveryRow()
-                && insert.table().autoIncrement() != null
-                && (inserts.generates() || options.returnsKeys))) {
-          return null;
-        }
-        return new Entry(
-            index, execution, shard, inserts.text(inserts.rows, shard), inserts, Source.UNCHANGED);
       }
-      return null;
-    } catch (SQLException e) {
-      // Run in its turn, it fails again, and counts as that one statement's failure.
-      return null;
+      return new Entry(
+          index, execution, shard, inserts.text(inserts.rows, shard), inserts, Source.UNCHANGED);
     }
+    return null;
   }
 
   private @Nullable SQLException byShard(List<Entry> entries) throws SQLException {
@@ -192,7 +208,7 @@ final class Batch {
               });
       note(entries, links);
       try {
-        Shards.values(outcomes);
+        Shards.values(lastFailureFirst(entries, shards, outcomes));
         if (asks) {
           Link home =
               links.stream()
@@ -213,6 +229,17 @@ final class Batch {
     } finally {
       links.forEach(session::release);
     }
+  }
+
+  /** Connector/J reports the error of the last statement that failed. */
+  private List<Outcome<Link>> lastFailureFirst(
+      List<Entry> entries, BitSet shards, List<Outcome<Link>> outcomes) {
+    List<Outcome<Link>> ordered = new ArrayList<>(outcomes);
+    entries.stream()
+        .filter(entry -> counts[entry.index] == Statement.EXECUTE_FAILED)
+        .reduce((earlier, later) -> later)
+        .ifPresent(last -> Collections.swap(ordered, 0, shards.get(0, last.shard).cardinality()));
+    return ordered;
   }
 
   private void note(List<Entry> entries, List<Link> links) {
@@ -248,8 +275,7 @@ final class Batch {
       Entry first = entries.get(from);
       boolean prepared = first.execution.parameters != null;
       to = from + 1;
-      while (to < entries.size()
-          && (!prepared || entries.get(to).text.sql().equals(first.text.sql()))) {
+      while (to < entries.size() && joins(entries.get(to - 1), entries.get(to))) {
         to++;
       }
       List<Entry> run = entries.subList(from, to);
@@ -268,6 +294,17 @@ final class Batch {
     if (failure != null) {
       throw failure;
     }
+  }
+
+  /** Keys that the server reports come as one list, so their statements must be neighbours. */
+  private boolean joins(Entry last, Entry next) {
+    if (last.execution.parameters != null) {
+      return next.text.sql().equals(last.text.sql());
+    }
+    return !options.returnsKeys
+        || (last.inserts == null
+            ? next.inserts == null && next.index == last.index + 1
+            : next.inserts != null);
   }
 
   private void execute(Link link, List<Entry> run, boolean prepared) throws SQLException {

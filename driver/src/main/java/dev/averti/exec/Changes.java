@@ -3,6 +3,7 @@ package dev.averti.exec;
 import dev.averti.exec.Request.Expect;
 import dev.averti.plan.Change;
 import dev.averti.plan.Gather;
+import dev.averti.plan.ImportedEnums;
 import dev.averti.plan.InsertIds.Source;
 import dev.averti.plan.Merge;
 import dev.averti.plan.Read;
@@ -51,12 +52,17 @@ final class Changes {
 
   /** The shard to which the statement can go whole and unchecked, or a negative number. */
   int plainShard() throws SQLException {
+    return plainShard(single);
+  }
+
+  /** The same, given that this shard has all the rows that matter. */
+  int plainShard(int shard) throws SQLException {
     boolean plain =
-        single >= 0
+        shard >= 0
             && !change.reference()
             && change.newId() == null
-            && !new Relocation(execution, change).mayLeave(single);
-    return plain ? single : Route.SEVERAL;
+            && !new Relocation(execution, change).mayLeave(shard);
+    return plain ? shard : Route.SEVERAL;
   }
 
   Text whole(int shard) throws SQLException {
@@ -126,6 +132,12 @@ final class Changes {
   private Results withImports(Gather imports) throws SQLException {
     if (execution.effects().readsClock()) {
       execution.stopClock(execution.home().index());
+    }
+    for (Expr.Value value : change.enumTexts()) {
+      Object text = execution.valueOf(value);
+      if (text != null && !(text instanceof String)) {
+        throw ImportedEnums.refusal();
+      }
     }
     if (!imports.checked().get()) {
       execution.shards.checkSyntax();

@@ -42,6 +42,13 @@ final class Copies {
    * @param repeatable whether each copy can run it; if not, home does and the others get the result
    */
   Update write(boolean repeatable, SqlFunction<Integer, Text> text) throws SQLException {
+    if (!repeatable && execution.sql().has(0, "REPLACE") && hasChildren()) {
+      throw Errors.refused(
+          "A REPLACE into the reference table "
+              + table.name()
+              + " has values that only one server can compute, and deletes rows that foreign keys"
+              + " point at. Give every column a value, or use ON DUPLICATE KEY UPDATE.");
+    }
     Map<String, byte[][]> before = repeatable ? Map.of() : byPrimaryKey(read());
     Update first = writes.run(home, text.apply(home), execution.state(), true);
     writes.count += first.count();
@@ -62,6 +69,10 @@ final class Copies {
       }
     }
     return first;
+  }
+
+  private boolean hasChildren() throws SQLException {
+    return !Relocation.children(execution.topology.catalog(), table).isEmpty();
   }
 
   private StoredRows read() throws SQLException {

@@ -1,5 +1,6 @@
 package dev.averti.exec;
 
+import com.mysql.cj.MysqlType;
 import com.mysql.cj.jdbc.exceptions.MysqlDataTruncation;
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Request.Expect;
@@ -10,6 +11,7 @@ import dev.averti.rows.Cells;
 import dev.averti.rows.ServerRows;
 import dev.averti.session.Diagnostics.Condition;
 import dev.averti.support.Errors;
+import dev.averti.support.Literals;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,11 +20,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs an {@link Evaluate}. */
 final class Evaluation {
+  private static final Pattern NUMBERS =
+      Pattern.compile("(tiny|small|medium|big)?int|decimal|float|double|year");
+
+  /** The protocol's flags for them; their type says only that they are text. */
+  private static final int ENUM_OR_SET = 256 | 2048;
+
   private Evaluation() {}
 
   static Results run(Execution execution, Evaluate evaluate) throws SQLException {
@@ -54,7 +64,8 @@ final class Evaluation {
     for (byte[][] row : rows) {
       List<String> literals = new ArrayList<>();
       for (int i = 0; i < fields.length; i++) {
-        literals.add(Cells.literal(fields[i], row[i]));
+        literals.add(
+            literal(fields[i], row[i], i < evaluate.types().size() ? evaluate.types().get(i) : ""));
         if (!evaluate.rows()) {
           fills.put(evaluate.holes().get(i), literals.get(i));
         }
@@ -66,6 +77,32 @@ final class Evaluation {
     }
     Text text = evaluate.statement().render(execution, execution.home(), fills);
     return execution.step(text, execution.request.options().forStep(), Expect.COUNT).run();
+  }
+
+  /** SQL that a column of this type takes just as it would have taken the value itself. */
+  private static String literal(Field field, byte @Nullable [] cell, String type)
+      throws SQLException {
+    String literal = Cells.literal(field, cell);
+    boolean number = NUMBERS.matcher(type).matches();
+    MysqlType source = field.getMysqlType();
+    if (cell == null) {
+      return literal;
+    } else if (number && (field.getFlags() & ENUM_OR_SET) != 0) {
+      throw Errors.refused(
+          "An ENUM or SET cannot be carried between shards into a number. Add 0 to it, to make it one.");
+    } else if (Cells.isTemporal(field)
+        && (number
+            || (source == MysqlType.TIME
+                ? type.matches("date.*|timestamp")
+                : type.equals("time")))) {
+      String cast =
+          source == MysqlType.DATE ? "DATE" : source == MysqlType.TIME ? "TIME(6)" : "DATETIME(6)";
+      return "CAST(" + literal + " AS " + cast + ")";
+    } else if (field.getMysqlTypeId() == MysqlType.FIELD_TYPE_BIT && !number) {
+      return Literals.bytes(cell);
+    }
+    // Beside a number, bare hexadecimal is one, where the bytes would be read as digits.
+    return number && literal.startsWith("x'") ? "_binary " + literal : literal;
   }
 
   private static ServerRows read(Execution execution, Text query, long most) throws SQLException {

@@ -30,12 +30,27 @@ final class InlineTable {
   static String of(Part part, Field[] fields, Rows rows) throws SQLException {
     List<String> selected = new ArrayList<>();
     List<String> declared = new ArrayList<>();
+    List<String> decoded = new ArrayList<>();
+    List<String> texts = new ArrayList<>();
     for (int i = 0; i < fields.length; i++) {
       Column column = part.columns().get(i).column();
       String type = type(column, fields[i], part);
       declared.add("c" + i + " " + type + " PATH '$[" + i + "]'");
-      selected.add(
-          value("c" + i, column, fields[i]) + " AS " + Names.quote(part.columns().get(i).name()));
+      String value = value("c" + i, column, fields[i]);
+      // A COLLATE clause would outrank other columns' collations, so text becomes a column again.
+      if (column != null && column.collation() != null) {
+        texts.add(
+            "t"
+                + i
+                + " "
+                + textType(column, column.collation())
+                + " PATH '$["
+                + decoded.size()
+                + "]'");
+        decoded.add(value);
+        value = "t" + i;
+      }
+      selected.add(value + " AS " + Names.quote(part.columns().get(i).name()));
     }
     StringBuilder json = new StringBuilder("[");
     for (byte[][] row = rows.next(); row != null; row = rows.next()) {
@@ -58,7 +73,12 @@ final class InlineTable {
         + Literals.text(json.append(']').toString())
         + ", '$[*]' COLUMNS ("
         + String.join(", ", declared)
-        + ")) _averti_rows LIMIT "
+        + ")) _averti_rows"
+        + (texts.isEmpty()
+            ? ""
+            : ", JSON_TABLE(JSON_ARRAY(%s), '$' COLUMNS (%s)) _averti_texts"
+                .formatted(String.join(", ", decoded), String.join(", ", texts)))
+        + " LIMIT "
         + Long.MAX_VALUE
         + ") "
         + Names.quote(part.alias());
@@ -74,13 +94,13 @@ final class InlineTable {
   }
 
   private static String type(@Nullable Column column, Field field, Part part) throws SQLException {
-    if (column == null || column.isInteger() || column.type().equals("year")) {
+    if (column == null || column.isInteger()) {
       return column != null && column.unsigned() ? "BIGINT UNSIGNED" : "BIGINT";
     }
     return switch (column.type()) {
       case "decimal", "timestamp" -> "DECIMAL(65, " + field.getDecimals() + ")";
       case "float", "double" -> "DOUBLE";
-      case "date" -> "DATE";
+      case "date", "year" -> column.type();
       case "datetime", "time" -> column.type() + "(" + column.size() + ")";
       case "char", "varchar", "binary", "varbinary", "enum", "set" ->
           column.size() <= 1000
@@ -115,16 +135,16 @@ final class InlineTable {
     if (column.type().equals("json")) {
       return "CAST(CONVERT(UNHEX(" + name + ") USING utf8mb4) AS JSON)";
     }
-    String collation = column.collation();
-    return collation == null
+    return column.collation() == null
         ? "UNHEX(" + name + ")"
-        : "CONVERT(CONVERT(UNHEX("
-            + name
-            + ") USING "
-            + Cells.charset(field)
-            + ") USING "
-            + Names.quote(collation.split("_", -1)[0])
-            + ") COLLATE "
-            + Names.quote(collation);
+        : "CONVERT(CONVERT(UNHEX(" + name + ") USING " + Cells.charset(field) + ") USING utf8mb4)";
+  }
+
+  private static String textType(Column column, String collation) {
+    return (column.size() <= 1000 ? "VARCHAR(" + column.size() + ")" : "LONGTEXT")
+        + " CHARACTER SET "
+        + Names.quote(collation.split("_", -1)[0])
+        + " COLLATE "
+        + Names.quote(collation);
   }
 }

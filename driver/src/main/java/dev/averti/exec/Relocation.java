@@ -17,7 +17,6 @@ import dev.averti.support.Names;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -80,7 +79,7 @@ final class Relocation {
     }
     // Every changed row will be checked as it arrives, but nothing would check or follow its
     // children.
-    if (destination() == ShardKey.UNKNOWN || !children(table).isEmpty()) {
+    if (destination() == ShardKey.UNKNOWN || !children(catalog, table).isEmpty()) {
       throw Errors.refused(
           "Rows of "
               + table.name()
@@ -174,11 +173,13 @@ final class Relocation {
                 + among(key, keys)),
         unchecked,
         false);
-    for (Map.Entry<Definition, ShardKey> child : children(moved).entrySet()) {
-      if (done.add(child.getKey().name())) {
+    for (Definition child : children(catalog, moved)) {
+      if (catalog.mapped(child.name()) instanceof MappedTable.Sharded sharded
+          && done.add(child.name())) {
+        ShardKey childKey = catalog.key(sharded, child);
         StoredRows followed =
-            StoredRows.read(execution, child.getKey(), shard, among(child.getValue(), keys), false);
-        move(child.getKey(), child.getValue(), shard, followed, writes, done);
+            StoredRows.read(execution, child, shard, among(childKey, keys), false);
+        move(child, childKey, shard, followed, writes, done);
       }
     }
   }
@@ -193,16 +194,15 @@ final class Relocation {
         + (literals.contains("NULL") ? " OR " + column + " IS NULL)" : ")");
   }
 
-  /** The sharded tables with a foreign key to this one, whose rows a cascade may have changed. */
-  private Map<Definition, ShardKey> children(Definition parent) throws SQLException {
-    Map<Definition, ShardKey> children = new LinkedHashMap<>();
+  /** The mapped tables with a foreign key to this one, whose rows a cascade may change. */
+  static List<Definition> children(Catalog catalog, Definition parent) throws SQLException {
+    List<Definition> children = new ArrayList<>();
     for (MappedTable mapped : catalog.map().tables()) {
       Definition child = catalog.definition(catalog.map().database(), mapped.name());
-      if (child != null && mapped instanceof MappedTable.Sharded sharded) {
-        for (ForeignKey foreign : child.foreignKeys()) {
-          if (catalog.comparable(foreign.parent()).equals(catalog.comparable(parent.name()))) {
-            children.put(child, catalog.key(sharded, child));
-          }
+      for (ForeignKey foreign : child == null ? List.<ForeignKey>of() : child.foreignKeys()) {
+        if (catalog.comparable(foreign.parent()).equals(catalog.comparable(parent.name()))) {
+          children.add(child);
+          break;
         }
       }
     }

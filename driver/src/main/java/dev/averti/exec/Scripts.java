@@ -27,7 +27,8 @@ final class Scripts {
       texts.add(new Text(statement, IntStream.range(marks, end).boxed().toList()));
       marks = end;
     }
-    if (!planAhead(execution, texts) || !execution.session.isInTransaction()) {
+    if (!planAhead(execution.executor, texts.stream().map(Text::sql).toList())
+        || !execution.session.isInTransaction()) {
       return inTurn(execution, texts);
     }
     // One server would have run them all, so a refusal of ours must leave none of them run.
@@ -60,9 +61,9 @@ final class Scripts {
    * Finds early what would be refused, as far as one statement cannot change the next one's plan.
    * Says whether they are all of a kind that a savepoint can undo.
    */
-  private static boolean planAhead(Execution execution, List<Text> texts) throws SQLException {
-    for (Text text : texts) {
-      Action action = execution.executor.plan(text.sql(), false).plan().action();
+  static boolean planAhead(Executor executor, List<String> statements) throws SQLException {
+    for (String sql : statements) {
+      Action action = executor.plan(sql, false).plan().action();
       if (action instanceof Control
           || action instanceof SchemaChange
           || (action instanceof Action.Direct direct && direct.access() != Action.Access.WRITE)) {

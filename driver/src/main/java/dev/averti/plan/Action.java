@@ -45,8 +45,10 @@ public sealed interface Action
    *
    * @param holes one for each column of the query's one row; or, with {@code rows}, one for all its
    *     rows as a VALUES list
+   * @param types those of the columns that the query's are stored in
    */
-  record Evaluate(Template query, Template statement, List<Hole> holes, boolean rows)
+  record Evaluate(
+      Template query, Template statement, List<Hole> holes, boolean rows, List<String> types)
       implements Action {}
 
   /** Describe the plan of the statement that starts at a token. */

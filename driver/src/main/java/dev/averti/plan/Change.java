@@ -4,6 +4,7 @@ import dev.averti.plan.Template.Hole;
 import dev.averti.schema.Definition;
 import dev.averti.schema.ShardKey;
 import dev.averti.sql.Expr;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param whole the statement, for when its values put every table on one shard
  * @param spread how to run it on several shards; null if they lack a table that it reads
  * @param imports how to write those tables' rows into it; null if there are none
+ * @param enumTexts what it compares imported ENUM and SET columns with; see {@link ImportedEnums}
  * @param newKey what it sets the shard key to; null if it leaves it alone
  * @param newId what it sets the AUTO_INCREMENT column to; a value, if other shards may have it too
  * @param repeatable whether every copy of a reference table is sure to do the same with it
@@ -25,6 +27,7 @@ public record Change(
     Whole whole,
     @Nullable Spread spread,
     @Nullable Gather imports,
+    List<Expr.Value> enumTexts,
     @Nullable Expr newKey,
     @Nullable Expr newId,
     boolean repeatable,
@@ -36,12 +39,14 @@ public record Change(
    *
    * @param probe has a row on the shards where it may change any; null if that cannot be foreseen
    * @param exact whether it is sure to change a row wherever the probe finds one
+   * @param finder as the probe, but by one unique column that no run of the statement changes
    */
   public record Spread(
       Targets targets,
       Template sql,
       @Nullable Template probe,
       boolean exact,
+      @Nullable Template finder,
       @Nullable Limit limit) {}
 
   /**

@@ -169,7 +169,8 @@ final class ChangePlanner {
       throws SQLException {
     Definition table = Objects.requireNonNull(first.definition);
     boolean imports = !analysis.bound.tables.stream().allMatch(stays);
-    // In a join, which of several matches sets a row is up to each server.
+    // In a join, which of several matches sets a row is up to each server. And a table that is
+    // only read may not be locked, so another writer's commit could come between two copies.
     boolean repeatable =
         !first.reference
             || (analysis.isRepeatable(statement.span())
@@ -177,6 +178,7 @@ final class ChangePlanner {
                 && statement.sql().find("LIMIT") < 0
                 && statement.sql().find("DEFAULT") < 0
                 && (block.relations.size() == 1 || change.assignments().isEmpty())
+                && (analysis.bound.tables.size() == 1 || targets.size() > 1)
                 && WriteRules.isRepeatable(table, schema));
     if (!repeatable && (targets.size() > 1 || setsPrimaryKey(table))) {
       throw Errors.refused(
@@ -193,6 +195,7 @@ final class ChangePlanner {
         whole,
         spread,
         gather,
+        imports ? ImportedEnums.check(analysis, change, stays) : List.of(),
         newKey,
         newId,
         repeatable,
@@ -223,7 +226,12 @@ final class ChangePlanner {
     if (limit == null) {
       Template sql = local.write().copy(statement.span()).done();
       return new Change.Spread(
-          new Targets(drivers), sql, probe, block.relations.size() == 1 && !change.ignore(), null);
+          new Targets(drivers),
+          sql,
+          probe,
+          block.relations.size() == 1 && !change.ignore(),
+          finder(),
+          null);
     }
     Hole count = new Hole();
     Span tail = change.tail().span();
@@ -231,8 +239,37 @@ final class ChangePlanner {
     Template sql = local.write().copy(0, limit.span().from()).text(" ").hole(count).done();
     return foreseeable
         ? new Change.Spread(
-            new Targets(drivers), sql, probe, false, new Change.Limit(choice, count))
+            new Targets(drivers), sql, probe, false, null, new Change.Limit(choice, count))
         : null;
+  }
+
+  private @Nullable Template finder() {
+    Definition table = Objects.requireNonNull(targets.iterator().next().definition);
+    if (analysis.bound.tables.size() > 1 || !table.triggers().isEmpty()) {
+      return null;
+    }
+    for (Expr condition : Expr.conjuncts(change.where())) {
+      boolean byValue =
+          condition.is(Expr.Operator.EQUALS) && condition.children().get(1) instanceof Expr.Value;
+      Column column = byValue ? analysis.bound.column(condition.children().get(0)) : null;
+      if (column != null
+          && !column.generated()
+          && !column.updatesItself()
+          && table.uniqueKeys().stream().anyMatch(key -> key.columns().indexOf(column.name()) == 0)
+          && table.foreignKeys().stream().noneMatch(key -> key.columns().contains(column.name()))
+          && change.assignments().stream()
+              .noneMatch(a -> a.column().name().equalsIgnoreCase(column.name()))) {
+        return analysis
+            .splice
+            .write()
+            .text("SELECT 1 FROM")
+            .copy(change.fromSpan())
+            .text(" WHERE")
+            .copy(condition.span())
+            .done();
+      }
+    }
+    return null;
   }
 
   private Writer matching(Splice splice) {

@@ -16,7 +16,9 @@ import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -103,7 +105,9 @@ final class InsertPlanner {
       return fromQuery(insert.query(), table, columns, reassignedKeys.isEmpty());
     }
     List<Expr> unknown = unknownValues(table, columns);
-    return unknown.isEmpty() ? rows(table, columns, reassignedKeys) : evaluate(unknown);
+    return unknown.isEmpty()
+        ? rows(table, columns, reassignedKeys)
+        : evaluate(unknown, table, columns);
   }
 
   /** Whether each shard that may run the statement has all that the span reads. */
@@ -197,7 +201,7 @@ final class InsertPlanner {
     return analysis.isRepeatable(span) && analysis.bound.tablesIn(span).isEmpty();
   }
 
-  private Action evaluate(List<Expr> unknown) {
+  private Action evaluate(List<Expr> unknown, Definition table, List<String> columns) {
     Splice plain = new Splice(statement.sql());
     Splice filled = plain.fork();
     List<Hole> holes = new ArrayList<>();
@@ -206,9 +210,20 @@ final class InsertPlanner {
       holes.add(hole);
       filled.replace(value.span(), writer -> writer.hole(hole));
     }
+    Map<Span, String> columnAt = new HashMap<>();
+    for (Statement.Row row : insert.rows()) {
+      for (int i = 0; i < columns.size(); i++) {
+        columnAt.put(row.values().get(i).span(), columns.get(i));
+      }
+    }
+    List<String> targets = unknown.stream().map(value -> columnAt.get(value.span())).toList();
     Writer query = plain.write().text(hintText() + "SELECT ").each(unknown, ", ", Writer::operand);
     return new Action.Evaluate(
-        query.done(), filled.write().copy(statement.span()).done(), holes, false);
+        query.done(),
+        filled.write().copy(statement.span()).done(),
+        holes,
+        false,
+        types(table, targets));
   }
 
   private String hintText() {
@@ -225,9 +240,20 @@ final class InsertPlanner {
               analysis.localSplice().write().copy(statement.span()).done(),
               null,
               false,
+              null,
               null);
       return new Change(
-          table, target.key, analysis.route, whole, spread, null, null, null, true, false);
+          table,
+          target.key,
+          analysis.route,
+          whole,
+          spread,
+          null,
+          List.of(),
+          null,
+          null,
+          true,
+          false);
     }
     Block first = analysis.bound.firstBlock(query);
     if (first != null
@@ -259,7 +285,12 @@ final class InsertPlanner {
             .copy(end, statement.span().to())
             .done(),
         List.of(rows),
-        true);
+        true,
+        types(table, columns));
+  }
+
+  private static List<String> types(Definition table, List<String> columns) {
+    return columns.stream().map(table::column).map(c -> c == null ? "" : c.type()).toList();
   }
 
   /** The query's drivers, if each shard's rows belong on that same shard and need no ids. */

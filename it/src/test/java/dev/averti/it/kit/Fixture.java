@@ -37,6 +37,13 @@ public record Fixture(String map, String script) {
     return names("TABLE");
   }
 
+  List<String> tablesWithIds() {
+    return statements().stream()
+        .filter(sql -> sql.contains("AUTO_INCREMENT"))
+        .flatMap(sql -> new Fixture(map, sql).tables().stream())
+        .toList();
+  }
+
   List<String> views() {
     return names("VIEW");
   }

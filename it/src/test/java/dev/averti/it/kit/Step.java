@@ -15,7 +15,8 @@ public record Step(String sql, List<String> notes) {
           "mysql-only",
           "unordered",
           "any-spelling",
-          "computed");
+          "computed",
+          "atomic");
   private static final Set<String> WITH_VALUE = Set.of("with", "batch", "shards", "gives", "error");
 
   public Step {

@@ -17,10 +17,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Four shards behind Averti, and one reference server with the same rows behind Connector/J. */
 public final class Twin implements AutoCloseable {
+  private static final String AVERTIS_OWN = "&(sagaHook|nonAtomic)=\\w+";
+
   private final Fixture fixture;
   private final LocalCluster cluster;
   private final Database reference;
@@ -76,7 +79,7 @@ public final class Twin implements AutoCloseable {
   private void copyRows(String table, Connection target) throws SQLException {
     try (target;
         Connection source = connectToReference("&yearIsDateType=false");
-        ResultSet rows = source.createStatement().executeQuery("SELECT * FROM `" + table + "`")) {
+        ResultSet rows = source.createStatement().executeQuery(exactQuery(source, table))) {
       int width = rows.getMetaData().getColumnCount();
       String marks = String.join(", ", Collections.nCopies(width, "?"));
       PreparedStatement insert =
@@ -92,6 +95,16 @@ public final class Twin implements AutoCloseable {
       }
       insert.executeBatch();
     }
+  }
+
+  /** The server prints a FLOAT with only six digits. */
+  private static String exactQuery(Connection source, String table) throws SQLException {
+    String from = " FROM `" + table + "`";
+    return Outcome.Rows.of(source.createStatement().executeQuery("SELECT *" + from + " LIMIT 0"))
+        .columns()
+        .stream()
+        .map(c -> "`" + c.label() + "`" + (c.typeName().startsWith("FLOAT") ? " + 0e0" : ""))
+        .collect(Collectors.joining(", ", "SELECT ", from));
   }
 
   public LocalCluster cluster() {
@@ -114,7 +127,7 @@ public final class Twin implements AutoCloseable {
   }
 
   private Connection connectToReference(String parameters) throws SQLException {
-    String url = reference.url() + parameters.replaceFirst("&", "?");
+    String url = reference.url() + parameters.replaceAll(AVERTIS_OWN, "").replaceFirst("&", "?");
     return DriverManager.getConnection(url, Database.USER, Database.PASSWORD);
   }
 
@@ -124,7 +137,8 @@ public final class Twin implements AutoCloseable {
         testCase.steps().stream()
             .anyMatch(step -> step.sql().matches("(?is).*\\b(INSERT|REPLACE|UPDATE|DELETE)\\b.*"));
     try {
-      try (Session session = open()) {
+      boolean hooked = testCase.steps().stream().anyMatch(step -> step.has("atomic"));
+      try (Session session = open(hooked ? "&sagaHook=atomic" : "")) {
         for (Step step : testCase.steps()) {
           session.check(step);
         }
@@ -135,6 +149,21 @@ public final class Twin implements AutoCloseable {
     } finally {
       if (writes) {
         restore();
+        lowerCounters(testCase);
+      }
+    }
+  }
+
+  /** So that each case gets the same generated ids, whichever ran before it. */
+  private void lowerCounters(Case testCase) throws SQLException {
+    for (String table : fixture.tablesWithIds()) {
+      String sets = "(?is).*\\b(INSERT|REPLACE|UPDATE)\\b.*\\b" + table + "\\b.*";
+      if (testCase.steps().stream().anyMatch(step -> step.sql().matches(sets))) {
+        String lower = "ALTER TABLE `" + table + "` AUTO_INCREMENT = 1";
+        reference.execute(lower);
+        try (Connection sharded = cluster.connect()) {
+          sharded.createStatement().execute(lower);
+        }
       }
     }
   }

@@ -23,7 +23,10 @@ import java.util.regex.Pattern;
 final class Wiretap implements AutoCloseable {
   private static final Pattern ENTRY_START =
       Pattern.compile("(?m)^[^\t\n]*\t+ *\\d+ [A-Z][^\t]*\t");
-  private static final Pattern READS_DEFINITIONS = Pattern.compile("(?i)^SHOW |information_schema");
+
+  /** Definitions, and the sequences on home, name tables without touching them. */
+  private static final Pattern READS_NO_ROWS =
+      Pattern.compile("(?i)^SHOW |information_schema|\\._sequences ");
 
   private final List<Database> shards;
   private final List<InputStream> logs = new ArrayList<>();
@@ -48,7 +51,7 @@ final class Wiretap implements AutoCloseable {
     for (int n = 0; n < logs.size(); n++) {
       if (ENTRY_START
           .splitAsStream(new String(logs.get(n).readAllBytes(), ISO_8859_1))
-          .anyMatch(namesATable.asPredicate().and(READS_DEFINITIONS.asPredicate().negate()))) {
+          .anyMatch(namesATable.asPredicate().and(READS_NO_ROWS.asPredicate().negate()))) {
         reached.add("s" + n);
       }
     }
