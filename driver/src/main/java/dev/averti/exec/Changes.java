@@ -1,6 +1,7 @@
 package dev.averti.exec;
 
 import dev.averti.exec.Request.Expect;
+import dev.averti.map.MappedTable;
 import dev.averti.plan.Change;
 import dev.averti.plan.Gather;
 import dev.averti.plan.ImportedEnums;
@@ -66,7 +67,9 @@ final class Changes {
   }
 
   Text whole(int shard) throws SQLException {
-    return change.whole().render(execution, execution.shard(shard));
+    return change.whole() != null
+        ? change.whole().render(execution, execution.shard(shard))
+        : Objects.requireNonNull(change.spread()).sql().render(execution, execution.shard(shard));
   }
 
   Results run() throws SQLException {
@@ -105,10 +108,14 @@ final class Changes {
     return writes.results(List.of());
   }
 
-  /** Before a write that takes several statements, any of which may store the time. */
+  /**
+   * Before a write that takes several statements, any of which may store the time. Copies must
+   * agree even on what a trigger stores that the user may not see.
+   */
   static void stopClock(Execution execution, Definition table, int shard) throws SQLException {
     if (execution.effects().readsClock()
         || !table.triggers().isEmpty()
+        || execution.topology.catalog().mapped(table.name()) instanceof MappedTable.Reference
         || table.columns().stream().anyMatch(c -> c.computedDefault() || c.updatesItself())) {
       execution.stopClock(shard);
     }

@@ -142,7 +142,7 @@ final class GivenIds {
         "SELECT %1$s FROM %2$s WHERE %1$s IN (%3$s)%4$s"
             .formatted(
                 Names.quote(column.name()),
-                qualified(link.shard().database()),
+                StoredRows.name(execution, table, link.shard().index()),
                 soughtOn(link.shard().index()),
                 inSnapshot ? " LOCK IN SHARE MODE" : ""));
   }
@@ -155,19 +155,14 @@ final class GivenIds {
     return one.findDuplicates().get(id);
   }
 
-  private String qualified(String database) {
-    return Names.quote(database) + "." + Names.quote(table.name());
+  /** The condition that finds the row with an id. */
+  String finding(BigDecimal id) {
+    return Names.quote(column.name()) + " = " + id.toPlainString();
   }
 
-  /** The statement that removes the row with an id, for REPLACE. */
-  Text delete(BigDecimal id, int shard) {
-    return Text.of(
-        "DELETE FROM "
-            + qualified(execution.shard(shard).database())
-            + " WHERE "
-            + Names.quote(column.name())
-            + " = "
-            + id.toPlainString());
+  /** Whether a server would meet a duplicate id before a duplicate in any other key. */
+  boolean isCheckedFirst() {
+    return "PRIMARY".equals(uniqueKey) || table.uniqueKeys().size() == 1;
   }
 
   /** The error that one server would give. */

@@ -198,7 +198,7 @@ final class Inserts {
   }
 
   Text text(List<Placed> some, int shard) throws SQLException {
-    if (some.size() == rows.size() && !generates()) {
+    if (insert.whole() != null && some.size() == rows.size() && !generates()) {
       return insert.whole().render(execution, execution.shard(shard));
     }
     Template.Output out =
@@ -288,24 +288,43 @@ final class Inserts {
       Placed row = rows.get(i);
       BigDecimal id = Objects.requireNonNull(row.id);
       Integer holder = duplicates.contains(id) ? given.holder(id, row.shard) : null;
-      if (holder != null) {
-        if (insert.onDuplicate() == OnDuplicate.UPDATE) {
-          throw Errors.refused(
-              "An upsert on "
-                  + table.name()
-                  + " gives the id of a row whose shard key puts it on another shard. Give that row's key, or use UPDATE.");
-        } else if (insert.onDuplicate() == OnDuplicate.IGNORE) {
-          writes.warn(
-              List.of(
-                  new Condition(
-                      "Warning", 1062, String.valueOf(given.duplicate(id).getMessage()))));
-          continue;
-        }
-        writes.run(holder, given.delete(id, holder));
+      if (holder != null && insert.onDuplicate() == OnDuplicate.IGNORE) {
+        String message = String.valueOf(given.duplicate(id).getMessage());
+        writes.warn(List.of(new Condition("Warning", 1062, message)));
+        continue;
+      } else if (holder != null && insert.onDuplicate() == OnDuplicate.REPLACE) {
+        String name = StoredRows.name(execution, table, holder);
+        writes.run(holder, Text.of("DELETE FROM " + name + " WHERE " + given.finding(id)));
+      } else if (holder != null && updateOn(holder, row, writes, keys)) {
+        continue;
       }
       send(List.of(row), writes, inserted, keys);
     }
     return writes;
+  }
+
+  /** Upserts a row on the shard that has its id, and says whether that still had it. */
+  private boolean updateOn(int holder, Placed row, Writes writes, List<String> keys)
+      throws SQLException {
+    GivenIds given = Objects.requireNonNull(ids);
+    Relocation relocation = new Relocation(execution, table, insert.key(), null);
+    if (!given.isCheckedFirst() || relocation.pointsAtParent()) {
+      throw Errors.refused(
+          "An upsert on "
+              + table.name()
+              + " gives the id of a row whose shard key puts it on another shard. Give that row's key, or use UPDATE.");
+    }
+    Writes.checkOneShard(execution, table.name(), holder);
+    String condition = given.finding(Objects.requireNonNull(row.id));
+    if (StoredRows.read(execution, table, holder, condition, true).rows().isEmpty()) {
+      return false;
+    }
+    long reported = writes.run(holder, text(List.of(row), holder)).id();
+    if (reported != 0) {
+      keys.add(Long.toUnsignedString(reported));
+    }
+    relocation.move(holder, relocation.misplaced(holder, condition), writes);
+    return true;
   }
 
   private Writes send(List<Placed> some, Writes writes, List<Placed> inserted, List<String> keys)

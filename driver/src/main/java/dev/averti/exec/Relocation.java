@@ -36,34 +36,40 @@ final class Relocation {
   private static final String CHECKS = "@@foreign_key_checks";
 
   private final Execution execution;
-  private final Change change;
   private final Definition table;
+  private final @Nullable ShardKey key;
+  private final @Nullable Expr newKey;
   private final Catalog catalog;
 
   Relocation(Execution execution, Change change) {
+    this(execution, change.table(), change.key(), change.newKey());
+  }
+
+  Relocation(Execution execution, Definition table, @Nullable ShardKey key, @Nullable Expr newKey) {
     this.execution = execution;
-    this.change = change;
-    this.table = change.table();
+    this.table = table;
+    this.key = key;
+    this.newKey = newKey;
     this.catalog = execution.topology.catalog();
   }
 
   private ShardKey key() {
-    return Objects.requireNonNull(change.key());
+    return Objects.requireNonNull(key);
   }
 
   /** The shard of the new key if that is one value for all rows, and otherwise UNKNOWN. */
   private int destination() throws SQLException {
-    return change.newKey() instanceof Expr.Value value && value.form() != Expr.Value.Form.TEMPORAL
+    return newKey instanceof Expr.Value value && value.form() != Expr.Value.Form.TEMPORAL
         ? key().shardStoring(execution.valueOf(value), execution.executor.sqlMode())
         : ShardKey.UNKNOWN;
   }
 
   boolean mayLeave(int shard) throws SQLException {
-    return change.newKey() != null && destination() != shard;
+    return newKey != null && destination() != shard;
   }
 
   /** Whether the key must match a row in another sharded table, which will be on the new shard. */
-  private boolean pointsAtParent() throws SQLException {
+  boolean pointsAtParent() throws SQLException {
     for (ForeignKey foreign : table.foreignKeys()) {
       if (catalog.mapped(foreign.parent()) instanceof MappedTable.Sharded) {
         return true;
@@ -98,27 +104,30 @@ final class Relocation {
     if (!mayLeave(shard)) {
       return;
     }
-    String misplaced = "NOT (" + key().ownedBy(shard, Names.quote(key().column().name())) + ")";
     String exactly = newKeyLiteral();
-    StoredRows rows = null;
-    if (exactly != null) {
-      rows =
-          StoredRows.read(
-              execution,
-              table,
-              shard,
-              Names.quote(key().column().name()) + " <=> " + exactly + " AND " + misplaced,
-              false);
-    }
+    StoredRows rows =
+        exactly == null
+            ? null
+            : misplaced(shard, Names.quote(key().column().name()) + " <=> " + exactly);
     // The server may have stored the value otherwise than it was given.
-    if (rows == null || rows.rows().size() != changed) {
-      rows = StoredRows.read(execution, table, shard, misplaced, false);
-    }
+    move(
+        shard,
+        rows == null || rows.rows().size() != changed ? misplaced(shard, "TRUE") : rows,
+        writes);
+  }
+
+  /** Those of a shard's rows that meet a condition and belong on another. */
+  StoredRows misplaced(int shard, String condition) throws SQLException {
+    String owned = key().ownedBy(shard, Names.quote(key().column().name()));
+    return StoredRows.read(execution, table, shard, condition + " AND NOT (" + owned + ")", false);
+  }
+
+  void move(int shard, StoredRows rows, Writes writes) throws SQLException {
     move(table, key(), shard, rows, writes, new HashSet<>(Set.of(table.name())));
   }
 
   private @Nullable String newKeyLiteral() throws SQLException {
-    if (destination() == ShardKey.UNKNOWN || !(change.newKey() instanceof Expr.Value given)) {
+    if (destination() == ShardKey.UNKNOWN || !(newKey instanceof Expr.Value given)) {
       return null;
     }
     Object value = execution.valueOf(given);

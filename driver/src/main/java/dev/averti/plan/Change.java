@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param table the table that it changes, or the first of them
  * @param key null if that is a home or reference table
- * @param whole the statement, for when its values put every table on one shard
+ * @param whole the statement, for when its values put every table on one shard; null if the spread
+ *     serves then too
  * @param spread how to run it on several shards; null if they lack a table that it reads
  * @param imports how to write those tables' rows into it; null if there are none
  * @param enumTexts what it compares imported ENUM and SET columns with; see {@link ImportedEnums}
@@ -24,7 +25,7 @@ public record Change(
     Definition table,
     @Nullable ShardKey key,
     Route route,
-    Whole whole,
+    @Nullable Whole whole,
     @Nullable Spread spread,
     @Nullable Gather imports,
     List<Expr.Value> enumTexts,

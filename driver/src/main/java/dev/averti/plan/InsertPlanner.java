@@ -232,21 +232,17 @@ final class InsertPlanner {
 
   private Action fromQuery(Query query, Definition table, List<String> columns, boolean keepsKey)
       throws SQLException {
+    int start = insert.columnsEnd() + (insert.columns() == null ? 0 : 1);
     List<Relation.Table> drivers = keepsKey ? localDrivers(query, table, columns) : null;
     if (drivers != null) {
+      Writer sql = upToColumns(analysis.localSplice(), columns).copy(start, statement.span().to());
       Change.Spread spread =
-          new Change.Spread(
-              new Targets(drivers),
-              analysis.localSplice().write().copy(statement.span()).done(),
-              null,
-              false,
-              null,
-              null);
+          new Change.Spread(new Targets(drivers), sql.done(), null, false, null, null);
       return new Change(
           table,
           target.key,
           analysis.route,
-          whole,
+          null,
           spread,
           null,
           List.of(),
@@ -268,7 +264,6 @@ final class InsertPlanner {
           "INSERT ... SELECT across shards would store a quotient with fewer digits than one server"
               + " does. Say how many with ROUND or CAST.");
     }
-    int start = insert.columnsEnd() + (insert.columns() == null ? 0 : 1);
     int end =
         insert.onDuplicate().isEmpty()
             ? statement.span().to()
@@ -357,10 +352,7 @@ final class InsertPlanner {
       }
       rows.add(new Insert.Row(text.text(")").done(), keyValue, value(row, idAt), hole));
     }
-    Writer head = splice.write().copy(0, insert.table().span().to());
-    head.text(" (")
-        .each(columns, ", ", (w, column) -> w.text(Names.quote(column)))
-        .text(") VALUES ");
+    Writer head = upToColumns(splice, columns).text(" VALUES ");
     Span tail = new Span(insert.rows().get(rows.size() - 1).span().to(), statement.span().to());
     boolean repeatable =
         isSameEverywhere(tail)
@@ -373,7 +365,7 @@ final class InsertPlanner {
     return new Insert(
         table,
         key,
-        whole,
+        insert.columns() == null ? null : whole,
         head.done(),
         rows,
         splice.write().copy(tail).done(),
@@ -383,6 +375,16 @@ final class InsertPlanner {
         key == null || hints.key() == null
             ? ShardKey.UNKNOWN
             : Route.hinted(key, Objects.requireNonNull(hints.key())));
+  }
+
+  /** Always names the columns, in case a server has them in another order than we route by. */
+  private Writer upToColumns(Splice splice, List<String> columns) {
+    return splice
+        .write()
+        .copy(0, insert.table().span().to())
+        .text(" (")
+        .each(columns, ", ", (w, column) -> w.text(Names.quote(column)))
+        .text(")");
   }
 
   private static Expr.@Nullable Value value(Statement.Row row, int position) {

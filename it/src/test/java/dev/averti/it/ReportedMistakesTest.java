@@ -24,11 +24,11 @@ class ReportedMistakesTest {
     try (Twin twin = new Twin(Fixture.named("blog"));
         Session allowed = twin.open("&allowMultiQueries=true");
         Session forbidden = twin.open()) {
-      forbidden.check(first + "DELETE FROM users WHERE id = 2", "error 1064", "or-refused");
+      forbidden.check(first + "DELETE FROM users WHERE id = 2", "error 1064");
       twin.assertSameContents();
-      allowed.check(first + "UPDATE users SET name = 'y' WHERE id = 2", "or-refused");
+      allowed.check(first + "UPDATE users SET name = 'y' WHERE id = 2");
       twin.assertSameContents();
-      allowed.check(first + "UPDATE posts SET score = 0 WHERE user_id = 1", "or-refused");
+      allowed.check(first + "UPDATE posts SET score = 0 WHERE user_id = 1");
       twin.assertSameContents();
     }
   }

@@ -11,6 +11,8 @@ import java.util.Map;
 
 /** The rows in one database, read past the driver, and a way back to those it began with. */
 final class Contents implements AutoCloseable {
+  private static final int NO_SUCH_TABLE = 1146;
+
   private final Connection root;
   private final Statement statement;
   private final String saved;
@@ -31,13 +33,31 @@ final class Contents implements AutoCloseable {
     }
   }
 
-  /** The committed rows of each table, as sorted text. */
-  Map<String, List<String>> read() throws SQLException {
+  List<String> tables() throws SQLException {
+    return query("SHOW FULL TABLES WHERE Table_type = 'BASE TABLE'").rows().stream()
+        .map(row -> row.get(0).text())
+        .toList();
+  }
+
+  /** A table's committed rows as sorted text; none if the database lacks it. */
+  List<String> read(String table) throws SQLException {
+    try {
+      return query("SELECT * FROM `" + table + "`").rows().stream()
+          .map(Object::toString)
+          .sorted()
+          .toList();
+    } catch (SQLException e) {
+      if (e.getErrorCode() != NO_SUCH_TABLE) {
+        throw e;
+      }
+      return List.of();
+    }
+  }
+
+  private Map<String, List<String>> read() throws SQLException {
     Map<String, List<String>> tables = new HashMap<>();
-    for (var row : query("SHOW FULL TABLES WHERE Table_type = 'BASE TABLE'").rows()) {
-      String table = row.get(0).text();
-      List<?> rows = query("SELECT * FROM `" + table + "`").rows();
-      tables.put(table, rows.stream().map(Object::toString).sorted().toList());
+    for (String table : tables()) {
+      tables.put(table, read(table));
     }
     return tables;
   }

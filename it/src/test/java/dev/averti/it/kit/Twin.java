@@ -14,7 +14,6 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -170,24 +169,29 @@ public final class Twin implements AutoCloseable {
 
   /** Checks that the shards hold each row once, and each reference table whole. */
   public void assertSameContents() throws SQLException {
-    Map<String, List<String>> expected = referenceContents.read();
-    List<Map<String, List<String>>> shards = new ArrayList<>();
     Set<String> tables = new TreeSet<>();
     for (Contents contents : shardContents) {
-      shards.add(contents.read());
-      tables.addAll(shards.get(shards.size() - 1).keySet());
+      tables.addAll(contents.tables());
     }
-    assertThat(tables).as("tables").containsExactlyInAnyOrderElementsOf(expected.keySet());
+    assertThat(tables).as("tables").containsExactlyInAnyOrderElementsOf(referenceContents.tables());
     for (String table : tables) {
-      List<List<String>> parts =
-          shards.stream().map(s -> s.getOrDefault(table, List.of())).toList();
-      if (fixture.isReference(table)) {
-        assertThat(parts).as("copies of %s", table).allMatch(expected.get(table)::equals);
-      } else {
-        assertThat(parts.stream().flatMap(List::stream))
-            .as("rows of %s", table)
-            .containsExactlyInAnyOrderElementsOf(expected.get(table));
-      }
+      assertSameRows(table);
+    }
+  }
+
+  /** The same check, of one table. */
+  public void assertSameRows(String table) throws SQLException {
+    List<String> expected = referenceContents.read(table);
+    List<List<String>> parts = new ArrayList<>();
+    for (Contents contents : shardContents) {
+      parts.add(contents.read(table));
+    }
+    if (fixture.isReference(table)) {
+      assertThat(parts).as("copies of %s", table).allMatch(expected::equals);
+    } else {
+      assertThat(parts.stream().flatMap(List::stream))
+          .as("rows of %s", table)
+          .containsExactlyInAnyOrderElementsOf(expected);
     }
   }
 

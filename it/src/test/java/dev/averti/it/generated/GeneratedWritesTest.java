@@ -1,0 +1,79 @@
+package dev.averti.it.generated;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.averti.it.generated.Round.Verdict;
+import dev.averti.it.kit.Call.Client;
+import dev.averti.it.kit.Twin;
+import java.sql.DriverManager;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Generated writes on four shards and on one server. docs/writes.md says how to run more. */
+@Timeout(value = 1, unit = TimeUnit.DAYS)
+class GeneratedWritesTest {
+  private static final long FIRST_SEED = Long.getLong("seed", 0);
+  private static final int WRITES = Integer.getInteger("writes", 600);
+  private static final int SEEDS_PER_DATA_SET = 200;
+
+  private final Map<Verdict, Integer> verdicts = new EnumMap<>(Verdict.class);
+
+  @Test
+  void withTheAtomicHookEveryTableEqualsOneServers() throws Exception {
+    play(true);
+
+    assertThat(count(Verdict.CHANGED_SEVERAL_SHARDS)).isGreaterThan(WRITES / 10);
+  }
+
+  @Test
+  void withoutAHookExactlyTheWritesToTwoShardsAreRejected() throws Exception {
+    play(false);
+
+    assertThat(count(Verdict.REJECTED_AS_CROSS_SHARD)).isGreaterThan(WRITES / 10);
+    assertThat(count(Verdict.CHANGED_ONE_SHARD)).isGreaterThan(WRITES / 10);
+  }
+
+  private int count(Verdict verdict) {
+    return verdicts.getOrDefault(verdict, 0);
+  }
+
+  private void play(boolean hooked) throws Exception {
+    List<Long> wrong = new ArrayList<>();
+    long end = FIRST_SEED + WRITES / Round.WRITES;
+    for (long seed = FIRST_SEED; seed < end; ) {
+      long dataSet = seed / SEEDS_PER_DATA_SET;
+      try (Twin twin = new Twin(Table.fixture(dataSet));
+          Referee referee = new Referee(twin)) {
+        for (; seed < end && seed / SEEDS_PER_DATA_SET == dataSet; seed++) {
+          if (!isRight(seed, hooked, twin, referee)) {
+            wrong.add(seed);
+          }
+          referee.execute("ROLLBACK");
+          twin.restore();
+        }
+      }
+      System.out.println("Seeds " + FIRST_SEED + " to " + (seed - 1) + ": " + verdicts);
+    }
+    assertThat(wrong).as("seeds that went wrong, printed above").isEmpty();
+    assertThat(count(Verdict.REFUSED)).as("refused").isLessThanOrEqualTo(WRITES / 100);
+  }
+
+  private boolean isRight(long seed, boolean hooked, Twin twin, Referee referee) throws Exception {
+    String url = twin.cluster().url() + (hooked ? "&sagaHook=atomic" : "");
+    try (Client sharded = new Client(DriverManager.getConnection(url))) {
+      Round round = new Round(seed, hooked, twin, sharded, referee, verdicts);
+      try {
+        round.play();
+        return true;
+      } catch (AssertionError | Exception e) {
+        System.out.printf("Wrong, -Dseed=%d%n%s%n%s%n%n", seed, String.join("\n", round.log), e);
+        return false;
+      }
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package dev.averti.it.generated;
+
+import dev.averti.cluster.Cluster;
+import dev.averti.it.kit.Call;
+import dev.averti.it.kit.Call.Client;
+import dev.averti.it.kit.Outcome;
+import dev.averti.it.kit.Outcome.Counts;
+import dev.averti.it.kit.Outcome.Rows;
+import dev.averti.it.kit.Twin;
+import dev.averti.map.MappedTable;
+import dev.averti.pool.ShardUrl;
+import dev.averti.schema.Catalog;
+import dev.averti.schema.ShardKey;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.StringJoiner;
+
+/**
+ * The single server, with triggers that tell on which shards the rows that it changes would lie. It
+ * is always in a transaction, so that what Averti refuses can be tried and taken back.
+ */
+final class Referee implements AutoCloseable {
+  /** A statement's outcome, and a bit for each shard that it changed. */
+  record Ruling(Outcome outcome, int shards) {}
+
+  private final Twin twin;
+  private final Client client;
+  private final List<List<String>> misplacedByShard = new ArrayList<>();
+
+  Referee(Twin twin) throws SQLException {
+    this.twin = twin;
+    twin.cluster().shards().forEach(shard -> misplacedByShard.add(new ArrayList<>()));
+    Cluster cluster = Cluster.acquire(ShardUrl.parse(twin.cluster().url(), new Properties()));
+    try (Connection root = twin.reference().server().connectAsRoot();
+        Statement statement = root.createStatement()) {
+      statement.execute("USE " + twin.reference().name());
+      for (Table table : Table.ALL) {
+        watch(table, cluster.topology().catalog(), statement);
+      }
+    } finally {
+      cluster.release();
+    }
+    client = new Client(twin.reference().connect());
+    client.connection().setAutoCommit(false);
+  }
+
+  private void watch(Table table, Catalog catalog, Statement root) throws SQLException {
+    MappedTable mapped = catalog.mapped(table.name());
+    StringJoiner bits = new StringJoiner(" | ").setEmptyValue(mapped == null ? "1" : "0");
+    if (mapped instanceof MappedTable.Sharded sharded) {
+      ShardKey key =
+          catalog.key(sharded, catalog.definition(catalog.map().database(), table.name()));
+      for (int shard = 0; shard < misplacedByShard.size(); shard++) {
+        bits.add(
+            "IF(%s, %d, 0)".formatted(key.ownedBy(shard, "ROW." + table.key().sql()), 1 << shard));
+        misplacedByShard
+            .get(shard)
+            .add(
+                "SELECT '%s', id FROM %1$s WHERE NOT (%s)"
+                    .formatted(table.name(), key.ownedBy(shard, table.key().sql())));
+      }
+    }
+    String old = bits.toString().replace("ROW.", "OLD.");
+    String now = bits.toString().replace("ROW.", "NEW.");
+    String trigger =
+        "CREATE TRIGGER %1$s_%3$s %2$s %3$s ON %1$s FOR EACH ROW SET @shards = @shards | %4$s";
+    root.execute(trigger.formatted(table.name(), "AFTER", "INSERT", now));
+    root.execute(trigger.formatted(table.name(), "BEFORE", "UPDATE", old + " | " + now));
+    root.execute(trigger.formatted(table.name(), "AFTER", "DELETE", old));
+  }
+
+  /** Runs a write whose generated ids start at {@code firstId}; with "0", wherever they will. */
+  Ruling run(Text text, String firstId) throws SQLException {
+    execute("SET @shards = 0, insert_id = " + firstId);
+    Outcome outcome = text.call().outcomeOn(client);
+    int shards = Integer.parseInt(((Rows) execute("SELECT @shards")).texts().get(0));
+    return new Ruling(outcome, outcome instanceof Counts ? shards : 0);
+  }
+
+  Outcome execute(String sql) throws SQLException {
+    return Call.plain(sql).run(client);
+  }
+
+  Outcome read(Text text) {
+    return text.call().outcomeOn(client);
+  }
+
+  /** The rows that lie on a shard which does not own them. */
+  List<String> misplacedRows() throws SQLException {
+    List<String> rows = new ArrayList<>();
+    for (int shard = 0; shard < misplacedByShard.size(); shard++) {
+      try (Client direct = new Client(twin.cluster().shard(shard).connect())) {
+        String sql = String.join(" UNION ALL ", misplacedByShard.get(shard));
+        rows.addAll(((Rows) Call.plain(sql).run(direct)).texts());
+      }
+    }
+    return rows;
+  }
+
+  @Override
+  public void close() throws SQLException {
+    client.close();
+  }
+}
