@@ -127,11 +127,14 @@ final class Changes {
         Table.columns().stream().skip(generates ? 1 : 0).map(Term::sql).collect(joining(", "));
     String verb = generates ? "INSERT" : dice.pick("INSERT", "INSERT IGNORE", "REPLACE");
     String sql =
-        "%s INTO %s (%s) SELECT %3$s FROM %s s%s ORDER BY id LIMIT %d"
+        "%s INTO %s (%s) SELECT %s FROM %s s%s ORDER BY id LIMIT %d"
             .formatted(
                 verb,
                 target.name(),
                 columns,
+                // A REPLACE by an equal row counts otherwise where there are triggers, as on the
+                // referee.
+                columns.replace("v_decimal", dice.below(1_000_000) + ".25"),
                 source.name(),
                 " WHERE " + expressions.condition(source.as("s"), 0),
                 mostGenerated());

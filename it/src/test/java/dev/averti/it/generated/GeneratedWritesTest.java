@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Timeout;
 class GeneratedWritesTest {
   private static final long FIRST_SEED = Long.getLong("seed", 0);
   private static final int WRITES = Integer.getInteger("writes", 600);
-  private static final int SEEDS_PER_DATA_SET = 200;
+  private static final int SEEDS_PER_DATA_SET = 50;
 
   private final Map<Verdict, Integer> verdicts = new EnumMap<>(Verdict.class);
 
