@@ -78,6 +78,9 @@ final class Batch {
     SQLException error;
     if (entries != null) {
       error = byShard(entries);
+      if (error == null) {
+        Inserts.noteIdUsed(entries.stream().map(Entry::inserts).filter(Objects::nonNull).toList());
+      }
     } else if (session.isInTransaction() && isUndoable()) {
       // One server would have run them all, so a refusal of ours must leave none of them run.
       error = session.atomically(false, () -> Optional.ofNullable(oneByOne(true))).orElse(null);
@@ -164,13 +167,16 @@ final class Batch {
       return shard < 0
           ? null
           : new Entry(index, execution, shard, changes.whole(shard), null, Source.UNCHANGED);
-    } else if (action instanceof Insert insert) {
+    } else if (action instanceof Insert insert && insert.key() != null) {
+      // Only a statement's own reply tells the id of a row that it may have met.
+      if (!insert.insertsEveryRow()
+          && insert.table().autoIncrement() != null
+          && (options.returnsKeys || execution.parameters == null || effects.setsInsertId())) {
+        return null;
+      }
       Inserts inserts = new Inserts(execution, insert, given, near);
       int shard = inserts.shard();
-      if (shard < 0
-          || (!inserts.insertsEveryRow()
-              && insert.table().autoIncrement() != null
-              && (inserts.generates() || options.returnsKeys))) {
+      if (shard < 0) {
         return null;
       }
       return new Entry(
@@ -242,12 +248,14 @@ final class Batch {
     return ordered;
   }
 
-  private void note(List<Entry> entries, List<Link> links) {
+  private void note(List<Entry> entries, List<Link> links) throws SQLException {
     BitSet written = new BitSet();
     for (Entry entry : entries) {
       long count = counts[entry.index];
-      written.set(
-          entry.shard, written.get(entry.shard) || count > 0 || count == Statement.SUCCESS_NO_INFO);
+      if (count > 0 || count == Statement.SUCCESS_NO_INFO) {
+        written.set(entry.shard);
+        SagaLog.record(entry.execution, entry.shard, entry.text);
+      }
       executor.diagnostics.rowCount = count;
       if (entry.inserts != null && count != Statement.EXECUTE_FAILED) {
         for (int i = entry.inserts.rows.size() - 1; i >= 0; i--) {
@@ -256,7 +264,9 @@ final class Batch {
           if (id != null) {
             keys.get(entry.index).add(0, id.toPlainString());
             executor.diagnostics.insertId =
-                row.generated() ? id.longValue() : executor.diagnostics.insertId;
+                row.generated() && entry.inserts.insertsEveryRow()
+                    ? id.longValue()
+                    : executor.diagnostics.insertId;
           }
         }
       }
@@ -372,7 +382,10 @@ final class Batch {
         e.getMessage(),
         e.getSQLState(),
         e.getErrorCode(),
-        Arrays.copyOf(counts, Math.min(length, counts.length)),
+        // Connector/J cuts the counts short only for a prepared statement.
+        Arrays.copyOf(
+            counts,
+            requests.get(0).parameters() == null ? counts.length : Math.min(length, counts.length)),
         cause);
   }
 }

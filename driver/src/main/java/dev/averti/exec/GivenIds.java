@@ -8,12 +8,14 @@ import dev.averti.schema.ShardKey;
 import dev.averti.session.Link;
 import dev.averti.support.Errors;
 import dev.averti.support.Names;
+import dev.averti.support.SqlFunction;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -107,8 +109,8 @@ final class GivenIds {
 
   /** Notes the shard that a row is bound for, whether its id was given or generated. */
   void place(BigDecimal id, int shard) {
-    Integer first = uniqueKey == null ? null : destinations.putIfAbsent(id, shard);
-    if (first != null && first != shard) {
+    Integer first = destinations.putIfAbsent(id, shard);
+    if (uniqueKey != null && first != null && first != shard) {
       elsewhere.put(id, first);
     }
   }
@@ -116,35 +118,51 @@ final class GivenIds {
   /** The ids that a row on, or bound for, another shard has too, with that shard. */
   Map<BigDecimal, Integer> findDuplicates() throws SQLException {
     announce();
-    if (key == null || uniqueKey == null) {
-      return elsewhere;
-    }
-    BitSet shards = new BitSet();
-    key.shards().stream().filter(shard -> !soughtOn(shard).isEmpty()).forEach(shards::set);
-    for (var answer : Lookup.ask(execution, shards, this::probe).entrySet()) {
-      while (answer.getValue().next()) {
-        elsewhere.put(number(table, answer.getValue().getBigDecimal(1)), answer.getKey());
-      }
+    if (uniqueKey != null && !mayBeInUse.isEmpty()) {
+      elsewhere.putAll(find(mayBeInUse, false));
     }
     return elsewhere;
   }
 
-  private String soughtOn(int shard) {
-    return mayBeInUse.stream()
-        .filter(id -> destinations.getOrDefault(id, shard) != shard)
-        .map(BigDecimal::toPlainString)
-        .collect(Collectors.joining(","));
+  /** Those of the ids that the shards which they were bound for have now. */
+  Set<BigDecimal> stored(Collection<BigDecimal> ids) throws SQLException {
+    return find(ids, true).keySet();
   }
 
-  private Text probe(Link link) {
-    boolean inSnapshot = !link.isAside() && execution.session.isInTransaction();
-    return Text.of(
-        "SELECT %1$s FROM %2$s WHERE %1$s IN (%3$s)%4$s"
-            .formatted(
-                Names.quote(column.name()),
-                StoredRows.name(execution, table, link.shard().index()),
-                soughtOn(link.shard().index()),
-                inSnapshot ? " LOCK IN SHARE MODE" : ""));
+  /** Looks for each id on the shard that it is bound for, or else on all the others. */
+  private Map<BigDecimal, Integer> find(Collection<BigDecimal> ids, boolean atDestination)
+      throws SQLException {
+    Map<Integer, String> lists = new HashMap<>();
+    BitSet shards = new BitSet();
+    for (int shard : Objects.requireNonNull(key).shards().stream().toArray()) {
+      String list =
+          ids.stream()
+              .filter(id -> (destinations.getOrDefault(id, shard) == shard) == atDestination)
+              .map(BigDecimal::toPlainString)
+              .collect(Collectors.joining(","));
+      lists.put(shard, list);
+      shards.set(shard, !list.isEmpty());
+    }
+    Map<BigDecimal, Integer> found = new HashMap<>();
+    SqlFunction<Link, Text> probe =
+        link -> {
+          int shard = link.shard().index();
+          boolean inSnapshot =
+              !atDestination && !link.isAside() && execution.session.isInTransaction();
+          return Text.of(
+              "SELECT %1$s FROM %2$s WHERE %1$s IN (%3$s)%4$s"
+                  .formatted(
+                      Names.quote(column.name()),
+                      StoredRows.name(execution, table, shard),
+                      lists.get(shard),
+                      inSnapshot ? " LOCK IN SHARE MODE" : ""));
+        };
+    for (var answer : Lookup.ask(execution, shards, probe).entrySet()) {
+      while (answer.getValue().next()) {
+        found.put(number(table, answer.getValue().getBigDecimal(1)), answer.getKey());
+      }
+    }
+    return found;
   }
 
   /** The shard that has an id now, if that is not the one that its row is bound for. */

@@ -192,9 +192,36 @@ final class Inserts {
     return !fills.isEmpty();
   }
 
-  /** Whether each row is either inserted or an error, so that its id is sure to be its key. */
   boolean insertsEveryRow() {
-    return insert.onDuplicate() == OnDuplicate.FAIL || insert.onDuplicate() == OnDuplicate.REPLACE;
+    return insert.insertsEveryRow();
+  }
+
+  /** After a batch of one statement whose rows may have met duplicates, sets LAST_INSERT_ID(). */
+  static void noteIdUsed(List<Inserts> batch) throws SQLException {
+    if (batch.isEmpty() || batch.get(0).insertsEveryRow() || batch.get(0).ids == null) {
+      return;
+    }
+    Set<BigDecimal> used =
+        batch
+            .get(0)
+            .ids
+            .stored(
+                batch.stream()
+                    .flatMap(one -> one.rows.stream())
+                    .filter(Placed::generated)
+                    .map(Placed::id)
+                    .toList());
+    for (Inserts one : batch) {
+      one.noteFirst(one.rows.stream().filter(row -> used.contains(row.id)).toList());
+    }
+  }
+
+  private void noteFirst(List<Placed> inserted) {
+    inserted.stream()
+        .filter(Placed::generated)
+        .findFirst()
+        .ifPresent(
+            row -> execution.diagnostics().insertId = Objects.requireNonNull(row.id).longValue());
   }
 
   Text text(List<Placed> some, int shard) throws SQLException {
@@ -242,11 +269,7 @@ final class Inserts {
                   ? send(rows, writes, inserted, keys)
                   : oneByOne(duplicates.keySet(), writes, inserted, keys));
     }
-    inserted.stream()
-        .filter(Placed::generated)
-        .findFirst()
-        .ifPresent(
-            row -> execution.diagnostics().insertId = Objects.requireNonNull(row.id).longValue());
+    noteFirst(inserted);
     return writes.results(keys);
   }
 

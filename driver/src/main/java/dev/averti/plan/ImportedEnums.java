@@ -92,6 +92,11 @@ public final class ImportedEnums {
         || sql.has(after, "IS", "NOT", "NULL")
         || sql.has(operator, "LIKE")) {
       return true;
+    } else if (sql.has(operator, "BETWEEN")) {
+      return addComparand(operator + 1)
+          && sql.has(operator + 2, "AND")
+          && addComparand(operator + 3)
+          && closes(operator + 4);
     } else if (sql.has(operator, "IN", "(")) {
       int at = operator + 1;
       while (!sql.at(at).is(")")) {

@@ -32,6 +32,11 @@ public record Insert(
     int hintedShard)
     implements Action {
 
+  /** Whether each row is either inserted or an error, so that its id is sure to be its key. */
+  public boolean insertsEveryRow() {
+    return onDuplicate == OnDuplicate.FAIL || onDuplicate == OnDuplicate.REPLACE;
+  }
+
   /**
    * One row, in its parentheses.
    *
