@@ -42,6 +42,13 @@ class MapWriterTest {
   }
 
   @Test
+  void theKindOfIdsIsKept() throws Exception {
+    ShardMap map = MapReader.read(WANTED + "  messages: {key: id, ids: snowflake}\n");
+    assertThat(MapWriter.stored(map))
+        .contains("messages: {key: id, scheme: default, ids: snowflake}");
+  }
+
+  @Test
   void anySetOfPartitionsReadsBack() throws Exception {
     Random random = new Random(1);
     for (int round = 0; round < 300; round++) {

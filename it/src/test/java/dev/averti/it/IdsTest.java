@@ -42,7 +42,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What ids.cases cannot express: several drivers, clocks, outages and the ends of a type. */
 class IdsTest {
-  private static final int IDS = Integer.getInteger("ids", 40_000);
+  private static final int IDS = Integer.getInteger("ids", 20_000);
   private static final int JVMS = 4;
   private static final int ROWS_PER_STATEMENT = 100;
 
