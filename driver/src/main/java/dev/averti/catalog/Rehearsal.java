@@ -3,34 +3,48 @@ package dev.averti.catalog;
 import dev.averti.map.MappedTable;
 import dev.averti.map.Shard;
 import dev.averti.pool.Identity;
-import dev.averti.pool.Server;
 import dev.averti.schema.Column;
+import dev.averti.schema.Constraints;
 import dev.averti.schema.Definition;
 import dev.averti.schema.KeyColumn;
-import dev.averti.sql.Dialect;
 import dev.averti.sql.Sql;
 import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Judges DDL by what a server makes of it, so that no DDL grammar is needed.
  *
  * <p>After a partial failure the shards have the table in different states, and the statement is
- * tried on each. A state that it fails on is one that the real statement will leave as it is, so no
- * shard can end up with a definition that was not judged.
+ * tried on each. A shard has run it already if it has what the statement makes of another's.
  */
 final class Rehearsal {
   private record Outcome(
-      @Nullable Definition before, @Nullable Definition after, @Nullable SQLException failure) {}
+      @Nullable TableState before, @Nullable TableState after, @Nullable SQLException failure) {
+
+    /** Whether the statement changes the table here, in the way that it has changed the other. */
+    boolean leadsTo(@Nullable TableState other) {
+      if (failure != null || after == null || other == null || after.equals(before)) {
+        return false;
+      }
+      return other.definition().columns().equals(after.definition().columns())
+          && other.lines().containsAll(before == null ? after.lines() : after.without(before))
+          && (before == null || Collections.disjoint(other.lines(), before.without(after)));
+    }
+  }
 
   private final ShardCatalog catalog;
   private final Shards shards;
@@ -46,29 +60,79 @@ final class Rehearsal {
     this.mapped = catalog.mapped(table);
   }
 
-  void run(UnaryOperator<String> ddl, String sqlMode) throws SQLException {
-    Server server = shards.server(home);
+  Pending run(UnaryOperator<String> ddl, String sqlMode) throws SQLException {
     String statement = ddl.apply(Scratch.qualifiedName(home, table));
-    checkWords(Sql.fixed(statement, Dialect.of(server.mariaDb(), server.version(), sqlMode)));
-    Set<Scratch.Original> originals = new LinkedHashSet<>();
-    for (Shard shard : shards.holding(mapped)) {
-      originals.add(
-          shards.on(shard, connection -> Scratch.Original.read(connection, shard, table)));
-    }
-    List<Outcome> outcomes = new ArrayList<>();
-    for (Scratch.Original original : originals) {
-      outcomes.add(attempt(original, statement, sqlMode));
-    }
-    SQLException failure = outcomes.get(0).failure;
-    if (failure != null && outcomes.stream().allMatch(outcome -> outcome.failure != null)) {
-      throw failure;
-    }
-    checkCollationsAgree(outcomes);
-    for (Outcome outcome : outcomes) {
-      if (outcome.failure == null && outcome.after != null) {
-        judge(outcome.before, outcome.after);
+    Sql sql = Sql.fixed(statement, shards.dialect(home, sqlMode));
+    checkWords(sql);
+    Map<Shard, Outcome> outcomes = outcomes(statement, sqlMode);
+    checkCollationsAgree(outcomes.values());
+    List<Shard> pending = new ArrayList<>();
+    for (var own : outcomes.entrySet()) {
+      if (outcomes.values().stream().noneMatch(other -> other.leadsTo(own.getValue().before))) {
+        pending.add(own.getKey());
       }
     }
+    if (pending.isEmpty()) {
+      throw Errors.refused(
+          ("The shards differ in table '%s', and this statement would turn each form into the other."
+                  + " Run it with /* shard: on=... */ on those that need it.")
+              .formatted(table));
+    }
+    for (Outcome outcome : pending.stream().map(outcomes::get).distinct().toList()) {
+      if (outcome.failure == null && outcome.after != null) {
+        judge(outcome.before, outcome.after, sql);
+      }
+    }
+    for (Shard shard : pending) {
+      if (mayFail(shard, Objects.requireNonNull(outcomes.get(shard)))) {
+        pending.remove(shard);
+        pending.add(0, shard);
+        return new Pending(pending, true);
+      }
+    }
+    return new Pending(pending, pending.size() < outcomes.size());
+  }
+
+  /** For each shard that has or should have the table, home first. Throws if all would fail. */
+  private Map<Shard, Outcome> outcomes(String statement, String sqlMode) throws SQLException {
+    Map<Scratch.Original, Outcome> tried = new HashMap<>();
+    Map<Shard, Outcome> outcomes = new LinkedHashMap<>();
+    boolean wanted = false;
+    for (Shard shard : Stream.concat(Stream.of(home), shards.all().stream()).distinct().toList()) {
+      Scratch.Original original = shards.on(shard, c -> Scratch.Original.read(c, shard, table));
+      Outcome outcome = tried.get(original);
+      outcome = outcome == null ? attempt(original, statement, sqlMode) : outcome;
+      tried.put(original, outcome);
+      // A shard that owns nothing may lack the table. It gets a new one, but causes no error.
+      boolean counts = original.create() != null || shards.holding(mapped).contains(shard);
+      wanted |= counts && outcome.failure == null;
+      if (counts || outcome.failure == null) {
+        outcomes.put(shard, outcome);
+      }
+    }
+    if (!wanted) {
+      throw Objects.requireNonNull(Objects.requireNonNull(outcomes.get(home)).failure);
+    }
+    return outcomes;
+  }
+
+  private boolean mayFail(Shard shard, Outcome outcome) throws SQLException {
+    if (outcome.failure != null || outcome.before == null || outcome.after == null) {
+      return outcome.failure != null;
+    }
+    for (String condition : Misfits.conditions(outcome.before, outcome.after)) {
+      try {
+        if (!shards.withRows(List.of(shard), table, condition).isEmpty()) {
+          return true;
+        }
+      } catch (SQLException e) {
+        // It may name a column that the statement has yet to add.
+        if (Errors.isConnectionLoss(e)) {
+          throw e;
+        }
+      }
+    }
+    return false;
   }
 
   private Outcome attempt(Scratch.Original original, String ddl, String sqlMode)
@@ -79,9 +143,9 @@ final class Rehearsal {
         connection -> {
           try (Scratch scratch = new Scratch(connection, home, table)) {
             scratch.reset(original);
-            Definition before = scratch.definition(mariaDb);
+            TableState before = scratch.state(mariaDb);
             SQLException failure = scratch.attempt(ddl, sqlMode);
-            Definition after = scratch.definition(mariaDb);
+            TableState after = scratch.state(mariaDb);
             if (after != null && scratch.hasRows()) {
               throw movesRows();
             }
@@ -93,10 +157,11 @@ final class Rehearsal {
   }
 
   /** A column takes its database's default collation, which may differ from shard to shard. */
-  private void checkCollationsAgree(List<Outcome> outcomes) throws SQLException {
+  private void checkCollationsAgree(Collection<Outcome> outcomes) throws SQLException {
     Map<String, String> collations = new HashMap<>();
     for (Outcome outcome : outcomes) {
-      for (Column column : outcome.after == null ? List.<Column>of() : outcome.after.columns()) {
+      for (Column column :
+          outcome.after == null ? List.<Column>of() : outcome.after.definition().columns()) {
         String own = column.collation();
         String other = own == null ? null : collations.put(column.name(), own);
         if (other != null && !other.equals(own)) {
@@ -121,7 +186,9 @@ final class Rehearsal {
         continue;
       }
       // A second TABLE is the real one of EXCHANGE PARTITION, CONVERT or AS TABLE.
-      if (sql.has(i, "SELECT") || (sql.has(i, "TABLE") && ++tables > 1)) {
+      if (sql.has(i, "SELECT")
+          || sql.has(i, "IMPORT", "TABLESPACE")
+          || (sql.has(i, "TABLE") && ++tables > 1)) {
         throw movesRows();
       }
       if (sql.has(i, "RENAME")
@@ -156,16 +223,44 @@ final class Rehearsal {
     return sql.at(index).isName() && sql.at(index).name().equalsIgnoreCase(column);
   }
 
-  private void judge(@Nullable Definition before, Definition after) throws SQLException {
+  private void judge(@Nullable TableState old, TableState next, Sql sql) throws SQLException {
+    // CREATE OR REPLACE keeps no rows.
+    Definition before =
+        old == null || sql.has(0, "CREATE", "OR", "REPLACE", "TABLE") ? null : old.definition();
+    Definition after = next.definition();
+    if (mapped != null && !next.isTransactional()) {
+      throw Errors.refused(next.engineProblem());
+    }
     if (mapped instanceof MappedTable.Sharded sharded) {
       if (before != null) {
         checkRowsStay(sharded, before, after);
       }
       catalog.key(sharded, after);
-    } else if (mapped != null && before != null) {
-      checkCopiesStayEqual(before, after);
     }
     catalog.checkConstraints(after);
+    if (before != null && mapped instanceof MappedTable.Sharded sharded) {
+      checkIdsDiffer(sharded, before, after);
+    } else if (before != null && mapped != null) {
+      checkCopiesStayEqual(before, after, sql);
+    }
+  }
+
+  /** Each shard may pass a new unique key on the id, though two have the same one. */
+  private void checkIdsDiffer(MappedTable.Sharded sharded, Definition before, Definition after)
+      throws SQLException {
+    Column old = before.autoIncrement();
+    if (old != null
+        && Constraints.reliesOnId(after, sharded)
+        && !Constraints.reliesOnId(before, sharded)) {
+      RepeatedIds.Repeat repeat =
+          RepeatedIds.first(shards, shards.holding(mapped), table, old.name());
+      if (repeat != null) {
+        throw Errors.refused(
+            ("Table '%s' cannot have this unique key, since shards %s and %s have rows with the same"
+                    + " '%s'. Give them different ones first.")
+                .formatted(table, repeat.one().name(), repeat.other().name(), old.name()));
+      }
+    }
   }
 
   private void checkRowsStay(MappedTable.Sharded sharded, Definition before, Definition after)
@@ -190,10 +285,20 @@ final class Rehearsal {
     }
   }
 
-  private void checkCopiesStayEqual(Definition before, Definition after) throws SQLException {
-    boolean grows = after.columns().size() > before.columns().size();
+  private void checkCopiesStayEqual(Definition before, Definition after, Sql sql)
+      throws SQLException {
+    if (after.autoIncrement() != null && before.autoIncrement() == null) {
+      String id = after.autoIncrement().name();
+      refuseIfAny(
+          before.column(id) == null ? "TRUE" : "COALESCE(" + Names.quote(id) + ", 0) = 0",
+          "each copy would number its rows on its own. Add a plain column, fill it, and then make it AUTO_INCREMENT.");
+    }
     for (Column column : after.columns()) {
-      if (grows && before.column(column.name()) == null && column.computedDefault()) {
+      boolean added =
+          sql.find("ADD") >= 0
+              && (before.column(column.name()) == null
+                  || IntStream.range(0, sql.size()).anyMatch(i -> removes(sql, i, column.name())));
+      if (added && column.computedDefault()) {
         refuseIfAny(
             "TRUE",
             "each copy would compute its own values for '"

@@ -40,7 +40,9 @@ final class Rows {
     return list(connection, sql, row -> orEmpty(row.getString(1)), values);
   }
 
+  /** Rows not yet committed count, since DDL is judged before the caller's transaction ends. */
   static boolean exist(Connection connection, String table, String condition) throws SQLException {
+    execute(connection, "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
     return !texts(connection, "SELECT 1 FROM " + table + " WHERE " + condition + " LIMIT 1")
         .isEmpty();
   }

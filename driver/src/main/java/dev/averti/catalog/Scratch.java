@@ -126,14 +126,19 @@ final class Scratch implements AutoCloseable {
         || Rows.isDenied(e));
   }
 
-  /** The definition that the real table would have. */
-  @Nullable Definition definition(boolean mariaDb) throws SQLException {
-    Definition read = new Definitions(connection, database, nameFor(table)).read(mariaDb);
-    if (read == null) {
+  /** What the real table would be like. */
+  @Nullable TableState state(boolean mariaDb) throws SQLException {
+    Definitions source = new Definitions(connection, database, nameFor(table));
+    Definition read = source.read(mariaDb);
+    String create = source.createStatement();
+    if (read == null || create == null) {
       return null;
     }
     List<ForeignKey> links = read.foreignKeys().stream().map(this::asReal).toList();
-    return new Definition(table, read.columns(), read.uniqueKeys(), links, List.of(), null);
+    return TableState.of(
+        new Definition(table, read.columns(), read.uniqueKeys(), links, List.of(), null),
+        create,
+        shard.database());
   }
 
   private ForeignKey asReal(ForeignKey link) {

@@ -10,6 +10,7 @@ import dev.averti.schema.Catalog;
 import dev.averti.schema.Constraints;
 import dev.averti.schema.Definition;
 import dev.averti.schema.KeyColumn;
+import dev.averti.schema.ObjectKind;
 import dev.averti.schema.Servers;
 import dev.averti.schema.ShardKey;
 import dev.averti.support.Errors;
@@ -188,17 +189,31 @@ public final class ShardCatalog implements Catalog {
   /**
    * Tries a CREATE TABLE, ALTER TABLE, CREATE INDEX or DROP INDEX on an empty copy of its table,
    * and refuses it if the result would lose a constraint or misplace rows. If it fails for the
-   * table as every shard has it, the server's error is thrown. The caller's transaction must have
-   * ended.
+   * table as every shard has it, the server's error is thrown.
    *
    * @param ddl gives the statement, aimed at the quoted and qualified table that it is passed
    * @param sqlMode the session's
    */
-  public void rehearse(String table, UnaryOperator<String> ddl, String sqlMode)
+  public Pending rehearse(String table, UnaryOperator<String> ddl, String sqlMode)
       throws SQLException {
-    if (map.shards().size() > 1) {
-      new Rehearsal(this, shards, comparable(table)).run(ddl, sqlMode);
+    return new Rehearsal(this, shards, comparable(table)).run(ddl, sqlMode);
+  }
+
+  /** The shards that must have a table of the logical database. */
+  public List<Shard> holding(String table) throws SQLException {
+    return shards.holding(mapped(table));
+  }
+
+  /** The shards that now have an object, each with a text that is equal where the objects are. */
+  public Map<Shard, String> copies(ObjectKind kind, String name) throws SQLException {
+    Map<Shard, String> copies = new HashMap<>();
+    String stored = kind == ObjectKind.TABLE || kind == ObjectKind.VIEW ? comparable(name) : name;
+    for (Shard shard : shards.all()) {
+      StoredObjects.read(shards, shard, kind, stored)
+          .values()
+          .forEach(text -> copies.put(shard, text));
     }
+    return copies;
   }
 
   @Override

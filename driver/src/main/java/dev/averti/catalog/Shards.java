@@ -7,6 +7,7 @@ import dev.averti.map.Shard;
 import dev.averti.map.ShardMap;
 import dev.averti.pool.Server;
 import dev.averti.pool.ShardPool;
+import dev.averti.sql.Dialect;
 import dev.averti.support.Errors;
 import dev.averti.support.SqlFunction;
 import java.sql.Connection;
@@ -64,6 +65,10 @@ final class Shards {
 
   Server server(Shard shard) throws SQLException {
     return pools.get(shard.index()).server();
+  }
+
+  Dialect dialect(Shard shard, String sqlMode) throws SQLException {
+    return Dialect.of(server(shard).mariaDb(), server(shard).version(), sqlMode);
   }
 
   boolean isDown(Shard shard) {

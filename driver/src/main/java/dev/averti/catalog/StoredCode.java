@@ -2,7 +2,6 @@ package dev.averti.catalog;
 
 import dev.averti.map.MappedTable;
 import dev.averti.map.Shard;
-import dev.averti.pool.Server;
 import dev.averti.sql.Dialect;
 import dev.averti.sql.Sql;
 import dev.averti.sql.Token;
@@ -68,7 +67,7 @@ final class StoredCode {
 
   private static String consequence(String kind) {
     return switch (kind) {
-      case "View" -> "which is sharded, so statements that use the view may be refused";
+      case "View" -> "which is sharded, so writes through the view will be refused";
       case "Routine" -> "which is sharded, so calling it will need a hint: /* shard: key=... */";
       case "Trigger" -> "and may touch only the rows on its own shard";
       default -> "which is sharded, and will see only the rows on its own shard";
@@ -90,8 +89,7 @@ final class StoredCode {
   /** Code may read reference tables anywhere, and home tables unless it runs on other shards. */
   private @Nullable String tableOutOfReach(Code code, Set<String> tables) throws SQLException {
     boolean leavesHome = code.table != null && catalog.mapped(code.table) != null;
-    Server server = shards.server(home);
-    Dialect dialect = Dialect.of(server.mariaDb(), server.version(), code.sqlMode);
+    Dialect dialect = shards.dialect(home, code.sqlMode);
     for (Token token : Sql.fixed(code.body, dialect).tokens()) {
       if (token.isName()) {
         String name = token.name();

@@ -6,7 +6,9 @@ import dev.averti.sql.Dialect;
 import dev.averti.sql.Keywords;
 import dev.averti.sql.Sql;
 import dev.averti.sql.TableName;
+import dev.averti.sql.TableName.Use;
 import dev.averti.sql.Token;
+import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -20,11 +22,17 @@ import org.jspecify.annotations.Nullable;
  * too much.
  */
 final class Footprint {
-  private static final Set<String> WRITES =
-      Keywords.words("ALTER DELETE DROP INSERT LOAD RENAME REPLACE TRUNCATE UPDATE");
-
   final Set<MappedTable.Sharded> sharded = new LinkedHashSet<>();
   final Set<MappedTable.Reference> references = new LinkedHashSet<>();
+
+  /** A table that only home has. */
+  @Nullable String homeTable;
+
+  /** A reference table that it writes. */
+  private @Nullable String copied;
+
+  /** A sharded table that it inserts into, and that has an AUTO_INCREMENT column. */
+  private @Nullable String numbered;
 
   /** The user variables that stored programs name. */
   final Set<String> variables = new LinkedHashSet<>();
@@ -53,60 +61,104 @@ final class Footprint {
     if (!sharded.isEmpty()) {
       return "the sharded table " + sharded.iterator().next().name();
     }
-    if (writes && !references.isEmpty()) {
-      return "the reference table " + references.iterator().next().name() + ", and writes";
+    if (copied != null) {
+      return "the reference table " + copied + ", and writes it";
     }
     return unknown == null || !schema.isSpread()
         ? null
         : unknown + ", whose SQL Averti cannot see (it is dynamic, or a grant is missing)";
   }
 
+  /** What keeps it from doing the same on every shard, in words, or null. */
+  @Nullable String obstacleAnywhere() {
+    return obstacle() == null && homeTable != null
+        ? "the table " + homeTable + ", which only the home shard has"
+        : obstacle();
+  }
+
+  /** Refuses what no one shard can do rightly, whichever a hint names. */
+  void refuseWhatNoHintCures() throws SQLException {
+    if (copied != null) {
+      throw Errors.refused(
+          "This would write one copy of the reference table "
+              + copied
+              + " and not the others. Write it with an INSERT, UPDATE or DELETE of its own.");
+    }
+    if (numbered != null) {
+      throw Errors.refused(
+          "This would insert into "
+              + numbered
+              + " inside one shard, whose AUTO_INCREMENT ids other shards may have too. Insert"
+              + " those rows with an INSERT of their own.");
+    }
+  }
+
   /** Adds a statement or a body, whose unqualified names are in the given database. */
   Footprint addText(Sql sql, @Nullable String database) throws SQLException {
-    boolean textWrites = false;
+    return addText(sql, database, Use.READ);
+  }
+
+  /** A view's tables are used as the view is. */
+  private Footprint addText(Sql sql, @Nullable String database, Use outer) throws SQLException {
+    addCalls(sql, database);
+    for (TableName table : TableName.scan(sql)) {
+      addTable(
+          table.database() == null ? database : table.database(),
+          table.name(),
+          outer == Use.READ ? table.use() : outer);
+    }
+    return this;
+  }
+
+  /** Adds the functions and procedures that a text calls. */
+  Footprint addCalls(Sql sql, @Nullable String database) throws SQLException {
     for (int i = 0; i < sql.size(); i++) {
       Token token = sql.at(i);
       boolean call = sql.at(i + 1).is("(");
-      textWrites |= WRITES.contains(token.word()) && !call && !sql.at(i - 1).is("FOR");
       isVolatile |= call && Keywords.VOLATILE.contains(token.word());
       boolean qualified = sql.at(i - 1).is(".");
       boolean procedure = sql.at(qualified ? i - 3 : i - 1).is("CALL") && !sql.at(i + 1).is(".");
-      if (token.isName() && (procedure || (call && !Keywords.isReserved(token)))) {
-        if (procedure || qualified || !Keywords.isKnownFunction(token.word())) {
-          addRoutine(qualified ? sql.at(i - 2).name() : database, token.name());
-        }
+      if (token.isName()
+          && (procedure
+              || (call && qualified)
+              || (call
+                  && !Keywords.isReserved(token)
+                  && !Keywords.isKnownFunction(token.word())))) {
+        addRoutine(qualified ? sql.at(i - 2).name() : database, token.name());
       }
-    }
-    writes |= textWrites;
-    for (TableName table : TableName.scan(sql)) {
-      addTable(table.database() == null ? database : table.database(), table.name(), textWrites);
     }
     return this;
   }
 
   /** Adds a table or view, with its triggers if it is written. */
-  void addTable(@Nullable String database, String name, boolean written) throws SQLException {
+  Footprint addTable(@Nullable String database, String name, Use use) throws SQLException {
+    if (!seen.add(List.of("table", String.valueOf(database), name, use).toString())) {
+      return this;
+    }
+    boolean written = use != Use.READ;
+    writes |= written;
     MappedTable mapped = schema.mapped(database, name);
+    Definition definition = schema.definition(database, name);
     if (mapped instanceof MappedTable.Sharded table) {
       sharded.add(table);
+      if (use == Use.INSERT && definition != null && definition.autoIncrement() != null) {
+        numbered = name;
+      }
     } else if (mapped instanceof MappedTable.Reference table) {
       references.add(table);
+      copied = written ? name : copied;
+    } else if (definition != null && definition.view() == null) {
+      homeTable = name;
     }
-    if (!seen.add(List.of("table", String.valueOf(database), name, written).toString())) {
-      return;
-    }
-    Definition definition = schema.definition(database, name);
     if (definition != null && definition.view() != null) {
-      addBody("the view " + name, definition.view(), database);
+      addBody("the view " + name, definition.view(), database, use);
     }
-    if (definition != null && written) {
-      addTriggers(definition, database);
-    }
+    return definition != null && written ? addTriggers(definition, database) : this;
   }
 
   Footprint addTriggers(Definition table, @Nullable String database) throws SQLException {
     for (String trigger : table.triggers()) {
-      addBody("a trigger on " + table.name(), trigger, database);
+      addBody("a trigger on " + table.name(), trigger, database, Use.READ);
     }
     return this;
   }
@@ -116,11 +168,12 @@ final class Footprint {
     callsRoutine |= body != null;
     if (body != null
         && seen.add(List.of("routine", String.valueOf(database), Names.fold(name)).toString())) {
-      addBody("the routine " + name, body, database);
+      addBody("the routine " + name, body, database, Use.READ);
     }
   }
 
-  private void addBody(String what, String body, @Nullable String database) throws SQLException {
+  private void addBody(String what, String body, @Nullable String database, Use use)
+      throws SQLException {
     Sql sql = stored(body, schema.dialect());
     if (body.isEmpty() || sql.find("PREPARE") >= 0 || sql.find("EXECUTE") >= 0) {
       unknown = what;
@@ -128,7 +181,7 @@ final class Footprint {
     List<String> named = Effects.userVariables(sql);
     variables.addAll(named);
     leavesState |= !named.isEmpty() || sql.find("GET_LOCK") >= 0 || sql.find("TEMPORARY") >= 0;
-    addText(sql, database);
+    addText(sql, database, use);
   }
 
   /** Reads a view's or routine's text as the server prints it. */

@@ -3,7 +3,7 @@ package dev.averti.plan;
 import dev.averti.schema.Column;
 import dev.averti.schema.Definition;
 import dev.averti.sql.Hints;
-import dev.averti.sql.Sql;
+import dev.averti.sql.TableName.Use;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
 
@@ -20,42 +20,20 @@ final class WriteRules {
     if (schema.isLogical(target.node.database()) && table.view() == null) {
       schema.checkConstraints(table);
     }
-    Footprint footprint = new Footprint(schema).addTriggers(table, target.node.database());
+    String database = target.node.database();
     if (table.view() != null) {
-      footprint.addTable(target.node.database(), table.name(), true);
-      footprint.writes = true;
-    }
-    String obstacle = footprint.obstacle();
-    if (obstacle != null && (hints.key() == null || target.key == null)) {
-      throw Errors.refused(
-          (table.view() == null ? "A trigger on " : "The view ")
-              + table.name()
-              + " reaches "
-              + obstacle
-              + ", so a write to it may concern other shards. Write the tables themselves.");
-    }
-    if (target.key != null
-        && table.triggers().stream().anyMatch(body -> sets(body, target, schema))) {
-      throw Errors.refused(
-          "A trigger on "
-              + table.name()
-              + " sets its shard key "
-              + target.key().column().name()
-              + ", so a row's shard cannot be known. Set the key in the statement.");
-    }
-  }
-
-  private static boolean sets(String trigger, Relation.Table target, Schema schema) {
-    Sql body = Footprint.stored(trigger, schema.dialect());
-    for (int i = 0; i < body.size(); i++) {
-      if ((body.at(i - 1).is("SET") || body.at(i - 1).is(","))
-          && body.has(i, "NEW", ".")
-          && body.at(i + 2).name().equalsIgnoreCase(target.key().column().name())
-          && (body.at(i + 3).is("=") || body.at(i + 3).is(":="))) {
-        return true;
+      String obstacle =
+          new Footprint(schema).addTable(database, table.name(), Use.CHANGE).obstacle();
+      if (obstacle != null) {
+        throw Errors.refused(
+            "The view "
+                + table.name()
+                + " reaches "
+                + obstacle
+                + ", so a write to it may concern other shards. Write the tables themselves.");
       }
     }
-    return false;
+    TriggerRules.checkAll(table, database, hints.key() != null, schema);
   }
 
   /** Whether the table's triggers do the same on every copy. */

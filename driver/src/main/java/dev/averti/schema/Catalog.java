@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public interface Catalog {
   long FRESH_NANOS = 1_000_000_000L;
 
+  /** The longest that a plan may rest on an answer: a tenth more, and a margin for its clock. */
+  long TRUSTED_NANOS = FRESH_NANOS + FRESH_NANOS / 5;
+
   ShardMap map();
 
   /** A table's or database's name in the form in which the servers compare it. */

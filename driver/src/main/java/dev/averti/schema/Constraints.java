@@ -41,6 +41,16 @@ public final class Constraints {
     return problems;
   }
 
+  /** Whether a unique key holds across shards only because no two have the same id. */
+  public static boolean reliesOnId(Definition definition, MappedTable.Sharded table) {
+    return definition.uniqueKeys().stream()
+        .anyMatch(
+            unique ->
+                !has(unique.columns(), table.key())
+                    && isLocal(unique, table, definition)
+                    && !isWaived(unique.name(), table));
+  }
+
   /** Generated ids are unique across shards. */
   private static boolean isLocal(
       UniqueKey unique, MappedTable.Sharded table, Definition definition) {
