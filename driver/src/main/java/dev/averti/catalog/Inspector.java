@@ -11,6 +11,7 @@ import dev.averti.schema.Definition;
 import dev.averti.schema.KeyColumn;
 import dev.averti.schema.Servers;
 import dev.averti.schema.ShardKey;
+import dev.averti.sql.Dialect;
 import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.sql.SQLException;
@@ -28,7 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link MapInspection}. It reports the first problem of each table. */
 final class Inspector {
-  private final Set<String> problems = new LinkedHashSet<>();
+  private static final int COMPARISONS = 5;
+
+  private final Set<Finding> problems = new LinkedHashSet<>();
   private final List<String> notes = new ArrayList<>();
   private final Map<String, KeyColumn> firstKeys = new HashMap<>();
   private final ShardMap map;
@@ -68,26 +71,38 @@ final class Inspector {
   }
 
   MapInspection inspect() throws SQLException {
-    collect(this::checkServers);
-    for (MappedTable table : map.tables()) {
-      collect(() -> checkMapped(table));
-    }
-    collect(this::checkHomeTables);
-    if (problems.isEmpty()) {
+    List<String> messages = findings().stream().map(Finding::message).distinct().toList();
+    if (messages.isEmpty()) {
       notes.addAll(new StoredCode(catalog, shards).warnings());
     }
-    return new MapInspection(map, List.copyOf(problems), List.copyOf(notes));
+    return new MapInspection(map, messages, List.copyOf(notes));
+  }
+
+  List<Finding> findings() throws SQLException {
+    collect("", this::checkServers);
+    for (MappedTable table : map.tables()) {
+      collect(table.name(), () -> checkMapped(table));
+    }
+    collect("", this::checkHomeTables);
+    return List.copyOf(problems);
   }
 
   private interface Check {
     void run() throws SQLException;
   }
 
-  private void collect(Check check) throws SQLException {
+  /** A fault in a table's schema is thrown, since its rows cannot be judged past it. */
+  private void collect(String table, Check check) throws SQLException {
     try {
       check.run();
     } catch (SQLFeatureNotSupportedException e) {
-      problems.add(Rows.orEmpty(e.getMessage()));
+      problems.add(new Finding("schema", table, Rows.orEmpty(e.getMessage())));
+    }
+  }
+
+  private void checkConstraints(Definition table) throws SQLException {
+    for (String broken : Constraints.broken(table, catalog)) {
+      problems.add(new Finding("constraints", table.name(), broken));
     }
   }
 
@@ -116,7 +131,13 @@ final class Inspector {
       return;
     }
     Definition definition = copies.values().iterator().next();
-    problems.addAll(Constraints.broken(definition, catalog));
+    checkConstraints(definition);
+    for (Shard shard : copies.keySet()) {
+      TableState state = shards.state(shard, definition);
+      if (!state.isTransactional()) {
+        throw Errors.refused(state.engineProblem());
+      }
+    }
     if (table instanceof MappedTable.Sharded sharded) {
       ShardKey key = key(sharded, definition);
       checkSameEverywhere(table, copies);
@@ -151,12 +172,22 @@ final class Inspector {
     }
     for (var copy : copies.entrySet()) {
       String difference = difference(first.getValue(), copy.getValue());
+      if (difference == null && !triggers(first).equals(triggers(copy))) {
+        difference = "its triggers";
+      }
       if (difference != null) {
         throw Errors.refused(
             "Table '%s' differs between %s and %s in %s. Make its definitions the same."
                 .formatted(table.name(), first.getKey().name(), copy.getKey().name(), difference));
       }
     }
+  }
+
+  private List<String> triggers(Map.Entry<Shard, Definition> copy) throws SQLException {
+    Dialect dialect = shards.dialect(copy.getKey(), "");
+    return copy.getValue().triggers().stream()
+        .map(body -> StoredObjects.portable(body, copy.getKey(), dialect))
+        .toList();
   }
 
   private static @Nullable String difference(Definition a, Definition b) {
@@ -175,29 +206,40 @@ final class Inspector {
 
   private void checkRowsOwned(MappedTable table, ShardKey key, Set<Shard> holders)
       throws SQLException {
+    List<String> wrong = new ArrayList<>();
     for (Shard shard : holders) {
       String stray = "NOT " + key.ownedBy(shard.index(), Names.quote(key.column().name()));
       if (edit.putsInDoubt(shard, table.name())
           && !shards.withRows(List.of(shard), table.name(), stray).isEmpty()) {
-        throw Errors.refused(
-            ("Table '%s' has rows on %s that the map places on other shards, where no statement"
-                    + " would find them. Give scheme '%s' owners that match the rows, or move them.")
-                .formatted(table.name(), shard.name(), key.scheme()));
+        wrong.add(shard.name());
       }
+    }
+    if (!wrong.isEmpty()) {
+      String message =
+          ("Table '%s' has rows on %s that the map places on other shards, where no statement"
+                  + " would find them. Give scheme '%s' owners that match the rows, or move them.")
+              .formatted(table.name(), String.join(", ", wrong), key.scheme());
+      problems.add(new Finding("rows", table.name(), message));
     }
   }
 
+  /** A write may commit between the reading of two copies, so only a lasting difference counts. */
   private void checkCopiesEqual(MappedTable table, Definition definition) throws SQLException {
-    String original = null;
-    for (Shard shard : shards.all()) {
-      if (!shard.equals(map.home()) && edit.putsInDoubt(shard, table.name())) {
-        original = original == null ? checksum(map.home(), definition) : original;
-        if (!original.equals(checksum(shard, definition))) {
-          throw Errors.refused(
-              "Reference table '%s' has other rows on %s than on %s. Make the copies equal."
-                  .formatted(table.name(), shard.name(), map.home().name()));
+    List<Shard> doubtful = new ArrayList<>(shards.all());
+    doubtful.removeIf(shard -> shard.equals(map.home()) || !edit.putsInDoubt(shard, table.name()));
+    for (int round = 0; round < COMPARISONS && !doubtful.isEmpty(); round++) {
+      for (Shard shard : List.copyOf(doubtful)) {
+        if (checksum(map.home(), definition).equals(checksum(shard, definition))) {
+          doubtful.remove(shard);
         }
       }
+    }
+    if (!doubtful.isEmpty()) {
+      String names = doubtful.stream().map(Shard::name).collect(Collectors.joining(", "));
+      String message =
+          "Reference table '%s' has other rows on %s than on %s. Make the copies equal."
+              .formatted(table.name(), names, map.home().name());
+      problems.add(new Finding("copies", table.name(), message));
     }
   }
 
@@ -231,13 +273,16 @@ final class Inspector {
         }
         if (shard.equals(map.home())) {
           Definition definition = catalog.definition(map.database(), table);
-          problems.addAll(definition == null ? List.of() : Constraints.broken(definition, catalog));
+          if (definition != null) {
+ checkConstraints(definition);
+ }
         } else if (edit.putsInDoubt(shard, table)
             && !shards.withRows(List.of(shard), table, "TRUE").isEmpty()) {
-          problems.add(
+          String message =
               ("Table '%s' has rows on %s, but the map leaves it on home (%s), so no statement"
                       + " would find them. List it under 'tables', or move or delete those rows.")
-                  .formatted(table, shard.name(), map.home().name()));
+                  .formatted(table, shard.name(), map.home().name());
+ problems.add(new Finding("rows", table, message));
         }
       }
     }

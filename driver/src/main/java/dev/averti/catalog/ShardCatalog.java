@@ -204,6 +204,11 @@ public final class ShardCatalog implements Catalog {
     return shards.holding(mapped(table));
   }
 
+  /** Whether a shard needs no sharded table. */
+  public boolean ownsNothing(Shard shard) {
+    return shards.ownsNothing(shard);
+  }
+
   /** The shards that now have an object, each with a text that is equal where the objects are. */
   public Map<Shard, String> copies(ObjectKind kind, String name) throws SQLException {
     Map<Shard, String> copies = new HashMap<>();

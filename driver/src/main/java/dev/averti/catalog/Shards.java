@@ -7,6 +7,7 @@ import dev.averti.map.Shard;
 import dev.averti.map.ShardMap;
 import dev.averti.pool.Server;
 import dev.averti.pool.ShardPool;
+import dev.averti.schema.Definition;
 import dev.averti.sql.Dialect;
 import dev.averti.support.Errors;
 import dev.averti.support.SqlFunction;
@@ -51,6 +52,17 @@ final class Shards {
       return all().stream().filter(s -> s.equals(map.home()) || owners.get(s.index())).toList();
     }
     return table == null ? List.of(map.home()) : all();
+  }
+
+  /** Such a shard needs no sharded table. */
+  boolean ownsNothing(Shard shard) {
+    return !shard.equals(map.home())
+        && map.schemes().values().stream().noneMatch(scheme -> scheme.shards().get(shard.index()));
+  }
+
+  TableState state(Shard shard, Definition table) throws SQLException {
+    String create = on(shard, c -> new Definitions(c, shard.database(), table.name()).createStatement());
+    return TableState.of(table, Rows.orEmpty(create), shard.database());
   }
 
   /** Any one server stands for all. */

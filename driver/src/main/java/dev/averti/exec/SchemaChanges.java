@@ -159,13 +159,8 @@ final class SchemaChanges {
     boolean optional =
         kind == ObjectKind.VIEW
             ? !shard.equals(home)
-            : kind == ObjectKind.TRIGGER && ownsNothing(shard);
+            : kind == ObjectKind.TRIGGER && catalog.ownsNothing(shard);
     return rollout.send(shard, false, optional ? MISSING : Set.of());
-  }
-
-  private boolean ownsNothing(Shard shard) {
-    return !shard.equals(home)
-        && catalog.map().schemes().values().stream().noneMatch(s -> s.shards().get(shard.index()));
   }
 
   /** Only the statement that made the object on some shards may make it on the rest. */
@@ -237,14 +232,16 @@ final class SchemaChanges {
   }
 
   /** What the subjects are now, if a plan that rests on them could go wrong. */
-  private Map<Subject, Definition> definitions() throws SQLException {
+  private Map<Subject, Definition> definitions() {
     Map<Subject, Definition> definitions = new HashMap<>();
-    if (homeFirst.size() > 1 && !change.definesProgram()) {
-      for (Subject subject : change.subjects()) {
+    for (Subject subject : homeFirst.size() == 1 || change.definesProgram() ? List.<Subject>of() : change.subjects()) {
+      try {
         Definition definition = catalog.definition(subject.database(), subject.name());
         if (definition != null) {
           definitions.put(subject, definition);
         }
+      } catch (SQLException unknown) {
+        // The statement may not need the shard that failed; if it does, it will say so itself.
       }
     }
     return definitions;
@@ -266,11 +263,7 @@ final class SchemaChanges {
   }
 
   private boolean hasChanged(Map<Subject, Definition> before) {
-    try {
-      return !before.isEmpty() && !definitions().entrySet().containsAll(before.entrySet());
-    } catch (SQLException unknown) {
-      return true;
-    }
+    return !before.isEmpty() && !definitions().entrySet().containsAll(before.entrySet());
   }
 
   private boolean hasPeers() {

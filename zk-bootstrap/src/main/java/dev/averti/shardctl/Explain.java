@@ -1,5 +1,6 @@
 package dev.averti.shardctl;
 
+import dev.averti.cluster.Cluster;
 import java.sql.SQLException;
 import java.sql.Statement;
 import picocli.CommandLine.Command;
@@ -11,7 +12,7 @@ final class Explain extends SqlCommand {
   String sql = "";
 
   @Override
-  void run(Statement statement) throws SQLException {
+  void run(Statement statement, Cluster cluster) throws SQLException {
     print(statement.executeQuery("EXPLAIN SHARDS " + sql));
   }
 }

@@ -51,6 +51,7 @@ public final class Shardctl {
             .addSubcommand(new Status())
             .addSubcommand(new Sql(in))
             .addSubcommand(new Explain())
+            .addSubcommand(new Verify())
             .addSubcommand(new SagasCommand(in))
             .addSubcommand(new CommandLine.HelpCommand())
             .setExpandAtFiles(false)

@@ -2,7 +2,18 @@ package dev.averti.shardctl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import dev.averti.cluster.Cluster;
+import dev.averti.map.ShardMap;
+import dev.averti.pool.Server;
+import dev.averti.sql.Dialect;
 import dev.averti.sql.Script;
+import java.io.ByteArrayInputStream;
+import java.io.PushbackInputStream;
+import java.sql.ResultSet;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.stream.Collectors;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -19,16 +30,24 @@ import picocli.CommandLine.Parameters;
     name = "sql",
     description = {
       "Run SQL through the driver.",
-      "Statements run in order, in autocommit, and the first error stops them."
+      "Statements run in order, in autocommit, and the first error stops them.",
+      "To load a dump, add nonAtomic=true to the URL."
     })
 final class Sql extends SqlCommand {
+  private static final long PROGRESS_BYTES = 4 << 20;
+  private static final byte[] BYTE_ORDER_MARK = "\uFEFF".getBytes(UTF_8);
+
+  /** Enough of a statement for its first words, after a dump's comments. */
+  private static final int HEAD_LENGTH = 2000;
+
   private final InputStream in;
+  private long rowsChanged;
 
   @Parameters(
       index = "1",
       arity = "0..1",
       paramLabel = "SQL",
-      description = "The statements. Without it, a UTF-8 script is read from standard input.")
+      description = "The statements. Without it, a script or dump is read from standard input.")
   @Nullable String sql;
 
   Sql(InputStream in) {
@@ -36,15 +55,40 @@ final class Sql extends SqlCommand {
   }
 
   @Override
-  void run(Statement statement) throws SQLException, IOException {
-    Script script =
-        new Script(
-            sql == null ? new InputStreamReader(in, UTF_8.newDecoder()) : new StringReader(sql));
+  void run(Statement statement, Cluster cluster) throws SQLException, IOException {
+    ShardMap map = cluster.topology().map();
+    boolean loads = cluster.url().nonAtomic() && sql == null;
+    DumpFilter filter = loads && map.shards().size() > 1 ? new DumpFilter(map.database(), err()) : null;
+    Script script = new Script(new InputStreamReader(input(), ISO_8859_1));
+    ScriptBytes bytes = new ScriptBytes();
+    Server server = cluster.topology().server();
+    Dialect dialect = Dialect.of(server.mariaDb(), server.version(), server.sqlMode());
     long done = 0;
+    long read = 0;
     try {
+      script.backslashEscapes(dialect.backslashEscapes());
       for (String next; (next = script.next()) != null; done++) {
-        execute(statement, next);
-        out().flush();
+        String text = bytes.decode(next, dialect);
+        if (text == null) {
+          throw new IOException(
+              "The statement at line %s is not UTF-8 text; %s ran before it. Convert the script."
+                  .formatted(script.line(), count(done, "statement")));
+        }
+        String words = firstWords(text, dialect);
+        bytes.follow(words);
+        text = filter == null ? text : filter.apply(text, words);
+        if (text != null) {
+          execute(statement, text);
+          out().flush();
+        }
+        if (words.startsWith("SET ") && words.contains("SQL_MODE")) {
+          dialect = Dialect.of(server.mariaDb(), server.version(), sqlMode(statement));
+          script.backslashEscapes(dialect.backslashEscapes());
+        }
+        read += next.length();
+        if (loads && read / PROGRESS_BYTES > (read - next.length()) / PROGRESS_BYTES) {
+          showProgress(read);
+        }
       }
     } catch (SQLException e) {
       String state = e.getSQLState() == null ? "" : " (" + e.getSQLState() + ")";
@@ -52,15 +96,43 @@ final class Sql extends SqlCommand {
           "error %s%s at line %s: %s"
               .formatted(e.getErrorCode(), state, script.line(), e.getMessage()),
           e);
-    } catch (CharacterCodingException e) {
-      throw new IOException(
-          "The script is not UTF-8 text; %s ran before that was found. Convert it, or dump with --hex-blob."
-              .formatted(count(done, "statement")),
-          e);
+    }
+    if (loads) {
+      showProgress(read);
     }
     if (sql == null && !json) {
       out().println("ran " + count(done, "statement"));
     }
+  }
+
+  private InputStream input() throws IOException {
+    PushbackInputStream input =
+        new PushbackInputStream(sql == null ? in : new ByteArrayInputStream(sql.getBytes(UTF_8)), BYTE_ORDER_MARK.length);
+    byte[] start = input.readNBytes(BYTE_ORDER_MARK.length);
+    if (!Arrays.equals(start, BYTE_ORDER_MARK)) {
+      input.unread(start);
+    }
+    return input;
+  }
+
+  private static String firstWords(String text, Dialect dialect) {
+    String head = text.substring(0, Math.min(text.length(), HEAD_LENGTH));
+    return dev.averti.sql.Sql.fixed(head, dialect).tokens().stream()
+        .limit(40)
+        .map(token -> token.text().toUpperCase(Locale.ROOT).replace('\n', ' '))
+        .collect(Collectors.joining(" "));
+  }
+
+  private static String sqlMode(Statement statement) throws SQLException {
+    try (ResultSet mode = statement.executeQuery("SELECT @@sql_mode LIMIT 1")) {
+      mode.next();
+      return mode.getString(1);
+    }
+  }
+
+  private void showProgress(long bytes) {
+    err().printf(Locale.ROOT, "loaded %.1f MB, %s%n", bytes / 1e6, count(rowsChanged, "row"));
+    err().flush();
   }
 
   private void execute(Statement statement, String text) throws SQLException {
@@ -76,15 +148,12 @@ final class Sql extends SqlCommand {
       if (affected < 0) {
         return;
       }
+      rowsChanged += affected;
       if (json) {
         out().println(Json.write(Map.of("affected", affected)));
       } else if (sql != null) {
         out().println(count(affected, "row") + " affected");
       }
     }
-  }
-
-  private static String count(long number, String noun) {
-    return number + " " + noun + (number == 1 ? "" : "s");
   }
 }

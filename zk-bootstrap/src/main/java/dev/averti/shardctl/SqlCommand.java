@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A command that goes through the driver, as an application would, and prints rows. */
 abstract class SqlCommand extends UrlCommand {
-  abstract void run(Statement statement) throws SQLException, IOException;
+  abstract void run(Statement statement, Cluster cluster) throws SQLException, IOException;
 
   @Override
   final void run(ShardUrl url) throws SQLException, IOException {
@@ -27,7 +27,7 @@ abstract class SqlCommand extends UrlCommand {
         Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
       statement.setFetchSize(Integer.MIN_VALUE);
-      run(statement);
+      run(statement, cluster);
     } finally {
       cluster.release();
       cluster.closeIfUnused();

@@ -33,22 +33,34 @@ abstract class UrlCommand implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init")
   private CommandSpec spec;
 
+  /** The exit status, if it ends without an error. */
+  int status = ExitCode.OK;
+
   abstract void run(ShardUrl url) throws SQLException, IOException, InterruptedException;
 
   @Override
   public final Integer call() throws SQLException, IOException, InterruptedException {
     run(ShardUrl.parse(urlText, properties()));
-    return ExitCode.OK;
+    return status;
   }
 
-  /** The environment's password, unless the URL has its own. */
+  /** The environment's password, unless the URL has its own; and a hook that shardctl has. */
   final Properties properties() throws SQLException {
     Properties properties = new Properties();
+    ShardUrl url = ShardUrl.parse(urlText, null);
     String password = System.getenv("SHARD_PASSWORD");
-    if (password != null && ShardUrl.parse(urlText, null).connectorProperty("password") == null) {
+    if (password != null && url.connectorProperty("password") == null) {
       properties.setProperty("password", password);
     }
+    if (url.sagaHook() != null) {
+      // The application's own class is not on this class path.
+      properties.setProperty("sagaHook", "atomic");
+    }
     return properties;
+  }
+
+  static String count(long number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
   }
 
   final PrintWriter out() {
