@@ -274,15 +274,15 @@ final class Inspector {
         if (shard.equals(map.home())) {
           Definition definition = catalog.definition(map.database(), table);
           if (definition != null) {
- checkConstraints(definition);
- }
+            checkConstraints(definition);
+          }
         } else if (edit.putsInDoubt(shard, table)
             && !shards.withRows(List.of(shard), table, "TRUE").isEmpty()) {
           String message =
               ("Table '%s' has rows on %s, but the map leaves it on home (%s), so no statement"
                       + " would find them. List it under 'tables', or move or delete those rows.")
                   .formatted(table, shard.name(), map.home().name());
- problems.add(new Finding("rows", table, message));
+          problems.add(new Finding("rows", table, message));
         }
       }
     }

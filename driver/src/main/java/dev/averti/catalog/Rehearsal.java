@@ -13,7 +13,6 @@ import dev.averti.support.Names;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,8 +40,7 @@ final class Rehearsal {
         return false;
       }
       return other.definition().columns().equals(after.definition().columns())
-          && other.lines().containsAll(before == null ? after.lines() : after.without(before))
-          && (before == null || Collections.disjoint(other.lines(), before.without(after)));
+          && (before == null ? other.lines().equals(after.lines()) : other.follows(before, after));
     }
   }
 

@@ -61,7 +61,8 @@ final class Shards {
   }
 
   TableState state(Shard shard, Definition table) throws SQLException {
-    String create = on(shard, c -> new Definitions(c, shard.database(), table.name()).createStatement());
+    String create =
+        on(shard, c -> new Definitions(c, shard.database(), table.name()).createStatement());
     return TableState.of(table, Rows.orEmpty(create), shard.database());
   }
 

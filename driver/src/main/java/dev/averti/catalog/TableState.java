@@ -1,8 +1,11 @@
 package dev.averti.catalog;
 
 import dev.averti.schema.Definition;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -32,6 +35,18 @@ record TableState(Definition definition, Set<String> lines) {
     Set<String> own = new HashSet<>(lines);
     own.removeAll(other.lines);
     return own;
+  }
+
+  /** Whether this has all that a change added, and nothing that it removed. */
+  boolean follows(TableState before, TableState after) {
+    // A new index takes the place, and perhaps the name, of one that a server made for a foreign
+    // key. A copy of the table cannot show that, so there the index gets another name.
+    boolean replaced = !before.without(this).isEmpty();
+    Function<Set<String>, List<String>> compared =
+        some ->
+            some.stream().map(l -> replaced ? l.replaceFirst("KEY `.*?` ", "KEY ") : l).toList();
+    return compared.apply(without(before)).containsAll(compared.apply(after.without(before)))
+        && Collections.disjoint(lines, before.without(after));
   }
 
   /** A statement that spans shards is undone by rollbacks, which other engines ignore. */

@@ -51,7 +51,9 @@ public final class Verification {
     for (String name : shards.on(map.home(), c -> Definitions.tablesIn(c, map.database()))) {
       Definition table = catalog.definition(map.database(), name);
       MappedTable mapped = catalog.mapped(name);
-      boolean sound = findings.stream().noneMatch(f -> f.check().equals("schema") && f.subject().equalsIgnoreCase(name));
+      boolean sound =
+          findings.stream()
+              .noneMatch(f -> f.check().equals("schema") && f.subject().equalsIgnoreCase(name));
       if (table != null && sound) {
         checkTriggers(table);
         if (mapped != null) {
@@ -60,7 +62,11 @@ public final class Verification {
         }
       }
     }
-    for (ObjectKind kind : map.tables().isEmpty() ? List.<ObjectKind>of() : List.of(ObjectKind.PROCEDURE, ObjectKind.FUNCTION, ObjectKind.VIEW, ObjectKind.EVENT)) {
+    for (ObjectKind kind :
+        map.tables().isEmpty()
+            ? List.<ObjectKind>of()
+            : List.of(
+                ObjectKind.PROCEDURE, ObjectKind.FUNCTION, ObjectKind.VIEW, ObjectKind.EVENT)) {
       checkStoredObjects(kind);
     }
   }
@@ -85,7 +91,8 @@ public final class Verification {
             "schema",
             table.name(),
             "Table '%s' differs between %s and %s in: %s. Run the unfinished DDL again."
-                .formatted(table.name(), map.home().name(), shard.name(), String.join("; ", lines)));
+                .formatted(
+                    table.name(), map.home().name(), shard.name(), String.join("; ", lines)));
       }
     }
   }
@@ -105,14 +112,21 @@ public final class Verification {
           "ids",
           table.name(),
           "Table '%s' has a row with %s %s on both %s and %s. Give one of them another."
-              .formatted(table.name(), id.name(), repeat.id(), repeat.one().name(), repeat.other().name()));
+              .formatted(
+                  table.name(),
+                  id.name(),
+                  repeat.id(),
+                  repeat.one().name(),
+                  repeat.other().name()));
     }
     BigDecimal highest = BigDecimal.ZERO;
     for (Shard shard : holders) {
       String sql =
           "SELECT COALESCE(MAX(%s), 0) FROM %s"
-              .formatted(Names.quote(id.name()), Definitions.qualified(shard.database(), table.name()));
-      highest = highest.max(shards.on(shard, c -> Rows.list(c, sql, row -> row.getBigDecimal(1))).get(0));
+              .formatted(
+                  Names.quote(id.name()), Definitions.qualified(shard.database(), table.name()));
+      highest =
+          highest.max(shards.on(shard, c -> Rows.list(c, sql, row -> row.getBigDecimal(1))).get(0));
     }
     // Read last, since a driver raises the mark before it inserts.
     for (BigDecimal mark : marks(mapped)) {
@@ -156,7 +170,8 @@ public final class Verification {
       String onHome = Objects.requireNonNull(objects.get(map.home())).get(name);
       boolean optional =
           kind == ObjectKind.VIEW
-              || (kind == ObjectKind.EVENT && objects.values().stream().filter(o -> o.containsKey(name)).count() == 1);
+              || (kind == ObjectKind.EVENT
+                  && objects.values().stream().filter(o -> o.containsKey(name)).count() == 1);
       List<String> others = new ArrayList<>();
       objects.forEach(
           (shard, own) -> {
@@ -170,7 +185,8 @@ public final class Verification {
             "schema",
             name,
             "The %s '%s' is not the same on %s as on home (%s). Drop it, and create it again."
-                .formatted(Names.fold(kind.name()), name, String.join(", ", others), map.home().name()));
+                .formatted(
+                    Names.fold(kind.name()), name, String.join(", ", others), map.home().name()));
       }
     }
   }

@@ -234,7 +234,8 @@ final class SchemaChanges {
   /** What the subjects are now, if a plan that rests on them could go wrong. */
   private Map<Subject, Definition> definitions() {
     Map<Subject, Definition> definitions = new HashMap<>();
-    for (Subject subject : homeFirst.size() == 1 || change.definesProgram() ? List.<Subject>of() : change.subjects()) {
+    for (Subject subject :
+        homeFirst.size() == 1 || change.definesProgram() ? List.<Subject>of() : change.subjects()) {
       try {
         Definition definition = catalog.definition(subject.database(), subject.name());
         if (definition != null) {

@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a script into statements as the {@code mysql} client does, holding one at a time. Unlike that
- * client, it keeps a carriage return, which may be part of a value.
+ * Cuts a script into statements as the {@code mysql} client does, holding one at a time. Unlike
+ * that client, it keeps a carriage return, which may be part of a value.
  */
 public final class Script {
   private static final Pattern DELIMITER = Pattern.compile("(?i)\\s*delimiter\\s+(\\S+)\\s*");

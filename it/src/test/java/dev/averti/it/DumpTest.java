@@ -89,7 +89,9 @@ class DumpTest {
 
   @BeforeEach
   void start() throws SQLException {
-    shop = new SchemaFixture("tables: {users: {key: id}, posts: {key: user_id}, tags: {reference: true}}");
+    shop =
+        new SchemaFixture(
+            "tables: {users: {key: id}, posts: {key: user_id}, tags: {reference: true}}");
   }
 
   @AfterEach
@@ -111,7 +113,9 @@ class DumpTest {
     assertThat(shop.onEachShard("SELECT COUNT(*), slash() FROM tags")).containsOnly("2, \\");
     assertThat(outcome(shop.sharded, "SELECT SUM(id) FROM active")).containsExactly("45");
     shop.run(shop.sharded, "INSERT INTO posts (user_id) VALUES (42)");
-    assertThat(outcome(shop.sharded, "SELECT MAX(id) >= 50, (SELECT SUM(posts) FROM users) FROM posts"))
+    assertThat(
+            outcome(
+                shop.sharded, "SELECT MAX(id) >= 50, (SELECT SUM(posts) FROM users) FROM posts"))
         .containsExactly("1, 4");
     assertThat(shardctl("", "verify", shop.cluster.url()).out()).contains(": ok");
   }
@@ -133,7 +137,9 @@ class DumpTest {
   @Test
   void refusesADumpOfSeveralDatabases() {
     String create = "CREATE DATABASE /*!32312 IF NOT EXISTS*/ `%s`;\n";
-    assertThat(load(create.formatted("a") + create.formatted("b")).err()).contains("line 2", "second database");
-    assertThat(load("/*!40000 DROP DATABASE IF EXISTS `a`*/;").err()).contains("--add-drop-database");
+    assertThat(load(create.formatted("a") + create.formatted("b")).err())
+        .contains("line 2", "second database");
+    assertThat(load("/*!40000 DROP DATABASE IF EXISTS `a`*/;").err())
+        .contains("--add-drop-database");
   }
 }

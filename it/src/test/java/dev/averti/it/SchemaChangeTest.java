@@ -50,7 +50,11 @@ class SchemaChangeTest {
     for (String table : List.of("users", "posts", "tags")) {
       shop.assertDefinedAlike(table);
     }
-    shop.both("DROP TABLE posts", "TRUNCATE users", "TRUNCATE TABLE tags", "INSERT INTO tags VALUES (2, 'b')");
+    shop.both(
+        "DROP TABLE posts",
+        "TRUNCATE users",
+        "TRUNCATE TABLE tags",
+        "INSERT INTO tags VALUES (2, 'b')");
     assertThat(shop.onEachShard("SELECT COUNT(*) FROM users")).containsOnly("0");
     assertThat(shop.onEachShard("SELECT GROUP_CONCAT(id) FROM tags")).containsOnly("2");
     assertThat(shop.onEachShard("SELECT 1 FROM posts")).containsOnly("error 1146");
@@ -66,7 +70,8 @@ class SchemaChangeTest {
             "DROP TABLE posts",
             "TRUNCATE posts",
             "ALTER TABLE posts ADD a INT")) {
-      assertThat(shop.bothFail(sql).getMessage()).isEqualTo(shop.failure(shop.reference, sql).getMessage());
+      assertThat(shop.bothFail(sql).getMessage())
+          .isEqualTo(shop.failure(shop.reference, sql).getMessage());
     }
   }
 
@@ -96,7 +101,8 @@ class SchemaChangeTest {
   void aFailureOnOneShardIsNamedAndFinishedLater() throws SQLException {
     String sql = "ALTER TABLE users MODIFY name DATE, ADD INDEX (age)";
     shop.both("UPDATE users SET name = '2020-1-1' WHERE id <> 2");
-    assertThat(shop.failure(shop.sharded, sql).getMessage()).contains("failed on s1,", "run it again");
+    assertThat(shop.failure(shop.sharded, sql).getMessage())
+        .contains("failed on s1,", "run it again");
     shop.cluster.shard(1).execute("UPDATE users SET name = NULL");
     shop.single.execute("UPDATE users SET name = NULL WHERE id = 2", sql);
     shop.run(shop.sharded, sql);
@@ -161,7 +167,8 @@ class SchemaChangeTest {
     shop.refuses("CREATE TABLE posts AS SELECT 1 AS user_id", "insert the rows");
     shop.refuses("CREATE TABLE copy AS SELECT * FROM users", "INSERT ... SELECT");
     shop.refuses("/* shard: key=2 */ CREATE TABLE copy SELECT * FROM users", "INSERT ... SELECT");
-    shop.refuses("ALTER TABLE notes ADD FOREIGN KEY (user_id) REFERENCES users (id)", "not all on home");
+    shop.refuses(
+        "ALTER TABLE notes ADD FOREIGN KEY (user_id) REFERENCES users (id)", "not all on home");
     shop.refuses("ALTER TABLE notes RENAME TO posts", "renaming");
     shop.refuses("ALTER TABLE tags ADD n INT AUTO_INCREMENT UNIQUE", "each copy");
     shop.refuses("ALTER TABLE tags DROP label, ADD label CHAR(36) DEFAULT (UUID())", "each copy");
@@ -170,7 +177,8 @@ class SchemaChangeTest {
     shop.refuses("LOCK TABLES notes WRITE, users READ", "FOR UPDATE");
     shop.refuses("FLUSH TABLES WITH READ LOCK", "leave the others free");
     shop.refuses("LOAD DATA INFILE 'rows' INTO TABLE users", "in batches");
-    shop.refuses("/* shard: key=2 */ LOAD DATA LOCAL INFILE 'rows' REPLACE INTO TABLE tags", "in batches");
+    shop.refuses(
+        "/* shard: key=2 */ LOAD DATA LOCAL INFILE 'rows' REPLACE INTO TABLE tags", "in batches");
     shop.both(
         "CREATE TABLE shape LIKE users",
         "CREATE TABLE copy (at TIMESTAMP NULL ON UPDATE CURRENT_TIMESTAMP) SELECT * FROM tags",
@@ -190,7 +198,9 @@ class SchemaChangeTest {
 
   @Test
   void aNewColumnGetsOneTimeOnEveryShard() {
-    shop.both("ALTER TABLE users ADD at DATETIME(6) DEFAULT NOW(6)", "SELECT COUNT(DISTINCT at) FROM users");
+    shop.both(
+        "ALTER TABLE users ADD at DATETIME(6) DEFAULT NOW(6)",
+        "SELECT COUNT(DISTINCT at) FROM users");
   }
 
   @Test
@@ -234,7 +244,8 @@ class SchemaChangeTest {
       shop.run(other, "INSERT INTO posts VALUES (1, 2)");
       shop.both("ALTER TABLE posts MODIFY n INT FIRST");
       shop.run(other, "INSERT INTO posts VALUES (1, 2)");
-      assertThat(shop.onEachShard("SELECT SUM(user_id) FROM posts")).containsExactly("1", "2", "null");
+      assertThat(shop.onEachShard("SELECT SUM(user_id) FROM posts"))
+          .containsExactly("1", "2", "null");
       assertThat(outcome(other, "SELECT COUNT(*) FROM notes")).containsExactly("0");
       shop.both("DROP TABLE notes", "CREATE VIEW notes AS SELECT id FROM users");
       assertThat(outcome(other, "SELECT COUNT(*) FROM notes")).containsExactly("3");
@@ -263,8 +274,12 @@ class SchemaChangeTest {
   void namesMatchAsServersThatFoldThemDo() throws Exception {
     try (LocalServer folding = LocalServer.start("--lower-case-table-names=1")) {
       LocalCluster cluster =
-          LocalCluster.create(SharedServers.zooKeeper(), SharedServers.freshName(), List.of(folding, folding, folding));
-      try (SchemaFixture own = new SchemaFixture(cluster, SchemaFixture.OWNERS + "tables: {Users: {key: id}}")) {
+          LocalCluster.create(
+              SharedServers.zooKeeper(),
+              SharedServers.freshName(),
+              List.of(folding, folding, folding));
+      try (SchemaFixture own =
+          new SchemaFixture(cluster, SchemaFixture.OWNERS + "tables: {Users: {key: id}}")) {
         for (String sql :
             List.of(
                 "CREATE TABLE USERS (id INT)",
@@ -279,7 +294,9 @@ class SchemaChangeTest {
         assertThat(outcome(own.sharded, "CHECKSUM TABLE USERS")).hasSize(1);
         own.run(own.sharded, "DROP VIEW EVERYONE");
         own.run(own.sharded, "DROP TABLE USERS");
-        assertThat(own.onEachShard("SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE()"))
+        assertThat(
+                own.onEachShard(
+                    "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE()"))
             .containsOnly("0");
       }
     }

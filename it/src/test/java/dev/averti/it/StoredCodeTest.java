@@ -56,8 +56,10 @@ class StoredCodeTest {
     shop.bothFail("CREATE VIEW v AS SELECT 1");
     shop.refuses("RENAME TABLE v TO w", "on every shard");
     shop.refuses("INSERT INTO v VALUES (2)", "Write the tables");
-    shop.both("ALTER VIEW v AS SELECT id FROM users LEFT JOIN notes ON n = id", "SELECT SUM(id) FROM v");
-    assertThat(shop.onEachShard("SELECT id FROM v")).containsExactly("1", "error 1146", "error 1146");
+    shop.both(
+        "ALTER VIEW v AS SELECT id FROM users LEFT JOIN notes ON n = id", "SELECT SUM(id) FROM v");
+    assertThat(shop.onEachShard("SELECT id FROM v"))
+        .containsExactly("1", "error 1146", "error 1146");
     shop.both("ALTER VIEW v AS SELECT id FROM tags");
     assertThat(shop.onEachShard("SELECT id FROM v")).containsOnly("1");
     shop.refuses("UPDATE v SET id = 2", "reference table");
@@ -154,7 +156,8 @@ class StoredCodeTest {
         "DELETE FROM posts WHERE user_id = 2",
         "SELECT * FROM posts ORDER BY user_id, tag",
         "SELECT * FROM users ORDER BY id");
-    assertThat(shop.both("SELECT * FROM log ORDER BY user_id")).containsExactly("1, first", "42, first");
+    assertThat(shop.both("SELECT * FROM log ORDER BY user_id"))
+        .containsExactly("1, first", "42, first");
     shop.both("DROP TRIGGER labelled", "DROP TRIGGER $db.counted", "DROP TRIGGER IF EXISTS gone");
   }
 
@@ -191,7 +194,8 @@ class StoredCodeTest {
     for (int shard = 0; shard < 3; shard++) {
       shop.run(
           shop.sharded,
-          "/* shard: on=s%d */ CREATE TRIGGER wide AFTER INSERT ON quick FOR EACH ROW DELETE FROM log".formatted(shard));
+          "/* shard: on=s%d */ CREATE TRIGGER wide AFTER INSERT ON quick FOR EACH ROW DELETE FROM log"
+              .formatted(shard));
     }
     shop.refuses("INSERT INTO quick VALUES (2)", "only its own shard");
     shop.run(shop.sharded, "DROP TRIGGER wide");

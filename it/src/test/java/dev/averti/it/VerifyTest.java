@@ -41,7 +41,9 @@ class VerifyTest {
   @Test
   void findsNothingWrongWithWhatTheDriverMade() {
     Run run = shardctl("", "verify", shop.cluster.url());
-    assertThat(run.out().strip()).as(run.err()).isEqualTo("checked 2 mapped tables on 3 shards: ok");
+    assertThat(run.out().strip())
+        .as(run.err())
+        .isEqualTo("checked 2 mapped tables on 3 shards: ok");
     assertThat(run.status()).isZero();
     assertThat(shardctl("", "verify", shop.cluster.url(), "--json").out().strip())
         .isEqualTo("{\"epoch\":1,\"ok\":true,\"faults\":[]}");
@@ -68,11 +70,16 @@ class VerifyTest {
           ids         | id 1 on both s0 and s1 | 1 | INSERT INTO posts VALUES (1, 2, 0) | DELETE FROM posts WHERE id = 1
           counters    | has the id 900000   | 1   | INSERT INTO posts VALUES (900000, 2, 0) | DELETE FROM posts WHERE id = 900000
           """)
-  void finds(String check, String message, String shards, String plant, String mend) throws SQLException {
+  void finds(String check, String message, String shards, String plant, String mend)
+      throws SQLException {
     run(shards, plant);
     try {
       Run run = shardctl("", "verify", shop.cluster.url(), "--json");
-      assertThat(run.out()).as(run.err()).contains("\"ok\":false", message).containsOnlyOnce("\"check\":").contains("\"check\":\"" + check);
+      assertThat(run.out())
+          .as(run.err())
+          .contains("\"ok\":false", message)
+          .containsOnlyOnce("\"check\":")
+          .contains("\"check\":\"" + check);
       assertThat(run.status()).isEqualTo(1);
     } finally {
       run(shards, mend);

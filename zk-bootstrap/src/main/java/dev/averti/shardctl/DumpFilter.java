@@ -56,6 +56,8 @@ final class DumpFilter {
       }
       return null;
     }
-    return source != null && words.matches("(USE|ALTER DATABASE) .*") ? text.replace(source, database) : text;
+    return source != null && words.matches("(USE|ALTER DATABASE) .*")
+        ? text.replace(source, database)
+        : text;
   }
 }

@@ -35,7 +35,8 @@ final class ScriptBytes {
       charset = Names.fold(names.group(1));
       if (AMBIGUOUS.contains(charset)) {
         throw new IOException(
-            "A script in %s cannot be read safely. Dump with --default-character-set=utf8mb4.".formatted(charset));
+            "A script in %s cannot be read safely. Dump with --default-character-set=utf8mb4."
+                .formatted(charset));
       }
     }
   }
@@ -50,9 +51,12 @@ final class ScriptBytes {
     boolean introduced = false;
     for (Token token : dev.averti.sql.Sql.fixed(bytes, dialect).tokens()) {
       String own = token.text();
-      if (token.kind() == Token.Kind.STRING && (introduced || charset != null) && utf8(own) == null) {
+      if (token.kind() == Token.Kind.STRING
+          && (introduced || charset != null)
+          && utf8(own) == null) {
         boolean bare = introduced || charset == null || charset.matches("utf8.*|binary");
-        own = (bare ? " " : " _" + charset + " ") + Literals.bytes(token.name().getBytes(ISO_8859_1));
+        own =
+            (bare ? " " : " _" + charset + " ") + Literals.bytes(token.name().getBytes(ISO_8859_1));
       }
       rewritten.append(token.lead()).append(own);
       introduced = token.word().startsWith("_");

@@ -1,27 +1,25 @@
 package dev.averti.shardctl;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.averti.cluster.Cluster;
 import dev.averti.map.ShardMap;
 import dev.averti.pool.Server;
 import dev.averti.sql.Dialect;
 import dev.averti.sql.Script;
 import java.io.ByteArrayInputStream;
-import java.io.PushbackInputStream;
-import java.sql.ResultSet;
-import java.util.Arrays;
-import java.util.Locale;
-import java.util.stream.Collectors;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
-import java.io.StringReader;
-import java.nio.charset.CharacterCodingException;
+import java.io.PushbackInputStream;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Arrays;
+import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -58,7 +56,8 @@ final class Sql extends SqlCommand {
   void run(Statement statement, Cluster cluster) throws SQLException, IOException {
     ShardMap map = cluster.topology().map();
     boolean loads = cluster.url().nonAtomic() && sql == null;
-    DumpFilter filter = loads && map.shards().size() > 1 ? new DumpFilter(map.database(), err()) : null;
+    DumpFilter filter =
+        loads && map.shards().size() > 1 ? new DumpFilter(map.database(), err()) : null;
     Script script = new Script(new InputStreamReader(input(), ISO_8859_1));
     ScriptBytes bytes = new ScriptBytes();
     Server server = cluster.topology().server();
@@ -107,7 +106,9 @@ final class Sql extends SqlCommand {
 
   private InputStream input() throws IOException {
     PushbackInputStream input =
-        new PushbackInputStream(sql == null ? in : new ByteArrayInputStream(sql.getBytes(UTF_8)), BYTE_ORDER_MARK.length);
+        new PushbackInputStream(
+            sql == null ? in : new ByteArrayInputStream(sql.getBytes(UTF_8)),
+            BYTE_ORDER_MARK.length);
     byte[] start = input.readNBytes(BYTE_ORDER_MARK.length);
     if (!Arrays.equals(start, BYTE_ORDER_MARK)) {
       input.unread(start);

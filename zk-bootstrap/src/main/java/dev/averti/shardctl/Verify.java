@@ -39,9 +39,16 @@ final class Verify extends UrlCommand {
     if (json) {
       List<?> list =
           faults.stream()
-              .map(f -> Json.object("check", f.check(), "subject", f.subject(), "message", f.message()))
+              .map(
+                  f ->
+                      Json.object(
+                          "check", f.check(), "subject", f.subject(), "message", f.message()))
               .toList();
-      out().println(Json.write(Json.object("epoch", active.map().epoch(), "ok", faults.isEmpty(), "faults", list)));
+      out()
+          .println(
+              Json.write(
+                  Json.object(
+                      "epoch", active.map().epoch(), "ok", faults.isEmpty(), "faults", list)));
       return;
     }
     faults.forEach(fault -> out().println(fault.check() + ": " + fault.message()));
