@@ -229,7 +229,7 @@ class SchemaChangeTest {
         "CREATE VIEW adults AS SELECT id FROM users",
         "CREATE TEMPORARY TABLE chosen (id INT)",
         "INSERT INTO chosen VALUES (2), (42)",
-        "SELECT name FROM users JOIN chosen USING (id) ORDER BY id",
+        "SELECT COUNT(*) FROM users, chosen WHERE users.id = 1",
         "INSERT INTO chosen SELECT id FROM users WHERE age = 30",
         "SELECT * FROM chosen ORDER BY id",
         "DROP TABLE chosen");
