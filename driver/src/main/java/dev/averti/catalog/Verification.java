@@ -143,6 +143,9 @@ public final class Verification {
 
   /** The table's counter, unless it has none, or one that will be set from the rows before use. */
   private List<BigDecimal> marks(MappedTable table) throws SQLException {
+    if (table instanceof MappedTable.Sharded sharded && sharded.snowflake()) {
+      return List.of();
+    }
     String sql =
         "SELECT mark FROM %s WHERE name = ? AND surveyed"
             .formatted(Definitions.qualified(Identity.database(map.home()), "_sequences"));
