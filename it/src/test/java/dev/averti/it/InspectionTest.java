@@ -125,10 +125,10 @@ class InspectionTest {
         "CREATE VIEW sharded AS SELECT k FROM t",
         "CREATE VIEW local AS SELECT k FROM r",
         "CREATE PROCEDURE purge_all() DELETE FROM t");
-    s0.server()
-        .executeAsRoot(
-            "USE " + s0.name(),
-            "CREATE TRIGGER logs AFTER DELETE ON t FOR EACH ROW INSERT INTO audit VALUES (OLD.k)");
+    String logs = "CREATE TRIGGER logs AFTER DELETE ON t FOR EACH ROW INSERT INTO audit VALUES (1)";
+    s0.execute(logs);
+    assertProblem("differs between s0 and s1 in its triggers");
+    s1.execute(logs);
     assertThat(shards.inspect(TABLES, null).notes())
         .satisfiesExactly(
             view -> assertThat(view).startsWith("View 'sharded' names table 't'"),
