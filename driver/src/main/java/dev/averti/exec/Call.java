@@ -5,6 +5,7 @@ import dev.averti.map.Shard;
 import dev.averti.plan.Action;
 import dev.averti.plan.Action.Access;
 import dev.averti.plan.InsertIds.Source;
+import dev.averti.plan.Template.Text;
 import dev.averti.session.Link;
 import dev.averti.session.Session;
 import dev.averti.support.Errors;
@@ -110,8 +111,14 @@ public final class Call {
           try {
             statement.setFetchSize(options.fetchSize);
             statement.setLargeMaxRows(options.maxRows);
-            return new Sending(execution, link, direct.access(), Source.SERVER)
-                .run(ready -> statement, call, false);
+            Results results =
+                new Sending(execution, link, direct.access(), Source.SERVER)
+                    .run(ready -> statement, call, false);
+            if (direct.access() != Access.READ) {
+              // Only Connector/J has the parameters, so a saga's log gets the text alone.
+              SagaLog.record(execution, now.index(), Text.of(sql));
+            }
+            return results;
           } finally {
             session.release(link);
           }

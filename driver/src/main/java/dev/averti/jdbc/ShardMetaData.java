@@ -1,5 +1,6 @@
 package dev.averti.jdbc;
 
+import com.mysql.cj.jdbc.result.ResultSetInternalMethods;
 import java.lang.reflect.Method;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -39,6 +40,9 @@ final class ShardMetaData {
                 }
                 try (Statement unused = rows.getStatement();
                     rows) {
+                  // Connector/J corrects the columns' types after it has read the rows.
+                  ResultSetInternalMethods read = (ResultSetInternalMethods) rows;
+                  read.getRows().setMetadata(read.getColumnDefinition());
                   return new ShardResultSet(link.host().detach(rows), null, Map.of());
                 }
               });

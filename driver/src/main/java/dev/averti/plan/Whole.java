@@ -108,8 +108,8 @@ public final class Whole {
     }
     always = true;
     boolean call = token.kind() == Token.Kind.WORD;
-    // The sum makes the column as wide as the server's own.
-    String type = call ? " + 0 * 9999999999 AS SIGNED)" : " + 0 * 9999999999 AS UNSIGNED)";
+    // The original stays, for the width that it gives the column and the warning that it raises.
+    String type = " + 0 * " + token.text() + (call ? "() AS SIGNED)" : " AS UNSIGNED)");
     splice.replace(
         span,
         writer -> writer.piece(out -> out.add("CAST(" + out.values.diagnostic(diagnostic) + type)));

@@ -153,7 +153,7 @@ class SessionStateTest {
   void nothingLeaksToAnotherConnection(Sides sides) throws Exception {
     sides.reset();
     String expressions =
-        "@secret, @@time_zone, @@sql_mode, @@autocommit, LAST_INSERT_ID(), DATABASE(), CONNECTION_ID()";
+        "@secret + 0e0 AS secret, @@time_zone, @@sql_mode, @@autocommit, LAST_INSERT_ID(), DATABASE(), CONNECTION_ID()";
     try (Connection first = sides.sharded("&maxPoolSize=1");
         Connection second = sides.sharded("&maxPoolSize=1")) {
       Transcript before = new Transcript(second);
@@ -171,7 +171,7 @@ class SessionStateTest {
       onTwoShards(after, expressions);
       assertThat(after.lines).isEqualTo(before.lines).noneMatch(line -> line.contains("Exception"));
       assertThat(other.lines)
-          .filteredOn(line -> line.contains("[[1], [+03:00], [], [0], [1]"))
+          .filteredOn(line -> line.contains("[[1.0], [+03:00], [], [0], [1]"))
           .hasSize(2);
       assertThat(second.createStatement().executeUpdate("UPDATE items SET stock = 0 WHERE id = 2"))
           .isEqualTo(1);

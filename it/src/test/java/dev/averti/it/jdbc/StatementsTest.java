@@ -29,6 +29,10 @@ class StatementsTest {
           "SELECT id FROM items ORDER BY id",
           "SELECT id, RANK() OVER (ORDER BY id) r FROM items ORDER BY id");
 
+  private static final List<String> SLOW =
+      List.of(
+          "SELECT SLEEP(60) FROM items WHERE id = 2", "SELECT id FROM items WHERE SLEEP(60) = 0");
+
   private static void askEverything(Transcript t, Class<?> type, Object target) {
     List<Method> questions =
         Arrays.stream(type.getMethods())
@@ -285,34 +289,40 @@ class StatementsTest {
   }
 
   @OnBothMaps
-  void timeOutsAndCancelStopTheServers(Sides sides) throws Exception {
-    String slow = "SELECT id FROM items WHERE SLEEP(60) = 0 AND name <> 'to be stopped'";
+  void aTimeOutStopsTheServers(Sides sides) throws Exception {
     List<String> seen =
         sides.compare(
             t -> {
-              for (String sql : List.of(slow + " AND id = 2", slow)) {
-                Statement statement = t.connection.createStatement();
-                statement.setQueryTimeout(1);
-                t.see("time-out", () -> statement.executeQuery(sql));
-                statement.setQueryTimeout(0);
-                CompletableFuture<Throwable> running =
-                    CompletableFuture.supplyAsync(
-                        () -> catchThrowable(() -> statement.executeQuery(sql)));
-                Await.eventually(
-                    () -> {
-                      statement.cancel();
-                      assertThat(running).isDone();
-                    });
-                // Which of the two Connector/J throws depends on a race.
-                assertThat(running.join())
-                    .isInstanceOfAny(
-                        MySQLStatementCancelledException.class,
-                        MySQLQueryInterruptedException.class);
-                statement.cancel();
-                t.see("afterwards", () -> statement.executeQuery("SELECT COUNT(*) FROM items"));
-              }
+              Statement statement = t.connection.createStatement();
+              statement.setQueryTimeout(1);
+              SLOW.forEach(sql -> t.see("time-out", () -> statement.executeQuery(sql)));
+              statement.setQueryTimeout(0);
+              t.see("afterwards", () -> statement.executeQuery("SELECT COUNT(*) FROM items"));
             });
-    assertThat(seen).anyMatch(line -> line.contains("MySQLTimeoutException"));
+    assertThat(seen).filteredOn(line -> line.contains("MySQLTimeoutException")).hasSameSizeAs(SLOW);
+  }
+
+  /** What Connector/J itself does depends on a race, so there is nothing to compare with. */
+  @OnBothMaps
+  void cancelStopsTheServers(Sides sides) throws Exception {
+    sides.reset();
+    try (Connection connection = sides.sharded("")) {
+      Statement statement = connection.createStatement();
+      for (String sql : SLOW) {
+        CompletableFuture<Throwable> running =
+            CompletableFuture.supplyAsync(() -> catchThrowable(() -> statement.executeQuery(sql)));
+        Await.eventually(
+            () -> {
+              statement.cancel();
+              assertThat(running).isDone();
+            });
+        assertThat(running.join())
+            .isInstanceOfAny(
+                MySQLStatementCancelledException.class, MySQLQueryInterruptedException.class);
+      }
+      statement.cancel();
+      assertThat(statement.executeQuery("SELECT id FROM items").next()).isTrue();
+    }
   }
 
   @Test

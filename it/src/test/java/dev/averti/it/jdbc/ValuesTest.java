@@ -157,7 +157,7 @@ class ValuesTest {
                 t.see("converted", query::executeQuery);
               }
             });
-    assertThat(seen).filteredOn(line -> line.contains("item 8")).hasSizeGreaterThanOrEqualTo(3);
+    assertThat(seen).contains("converted -> [[name VARCHAR], [[item 8]]]");
   }
 
   @OnBothMaps
