@@ -48,6 +48,8 @@ public final class Tour {
       tour.readOneCustomer();
       tour.readEveryShard();
       tour.writeTwoShards();
+      tour.heading("With a saga hook it may write on several, and is compensated if it fails");
+      SagaTour.run(cluster, out);
       tour.editTheMap();
     }
   }

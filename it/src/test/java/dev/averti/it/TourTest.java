@@ -26,6 +26,8 @@ class TourTest {
             "EXPLAIN SHARDS",
             "CrossShardTransactionException",
             "1 100.00 2 100.00",
+            "SagaException",
+            "1 rent -300 2 rent 300 1 gift -50 1 gift 50",
             "status: adopted as epoch",
             "s0 0 s1 1 2 s2 0 s3 1 1",
             "status: rejected: ");
