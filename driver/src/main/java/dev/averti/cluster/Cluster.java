@@ -113,6 +113,11 @@ public final class Cluster {
     return hook;
   }
 
+  /** Whether another driver is registered in ZooKeeper, or that cannot be told. */
+  public boolean hasPeers() {
+    return started.join().hasPeers();
+  }
+
   /** Starts a companion, unless it has one. The caller must have acquired it. */
   public void accompany(Supplier<Companion> factory) {
     if (companion == null) {

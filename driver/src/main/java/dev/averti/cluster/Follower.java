@@ -91,6 +91,15 @@ final class Follower implements AutoCloseable {
     }
   }
 
+  boolean hasPeers() {
+    try {
+      return !znodes.isConnected()
+          || znodes.drivers().stream().anyMatch(driver -> !driver.id().equals(member.driverId()));
+    } catch (SQLException e) {
+      return true;
+    }
+  }
+
   private static long jittered(long millis) {
     return ThreadLocalRandom.current().nextLong(millis);
   }

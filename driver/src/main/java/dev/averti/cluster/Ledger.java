@@ -8,11 +8,12 @@ import dev.averti.pool.Identity;
 import dev.averti.pool.ShardPool;
 import dev.averti.support.Literals;
 import dev.averti.support.Names;
+import dev.averti.support.Queries;
+import dev.averti.support.SqlFunction;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,9 @@ public final class Ledger {
   /** The row of each other shard of a saga. Its peer is the first. */
   public static final String PART = "part";
 
+  /** The condition under which a compensation need not wait any longer. */
+  public static final String DUE = " AND (retry_at IS NULL OR retry_at <= UTC_TIMESTAMP(3))";
+
   /** How a branch has ended. */
   public enum Fate {
     OPEN,
@@ -47,11 +51,6 @@ public final class Ledger {
    * @param epoch the map's; a driver with an older one might ask a peer's former primary
    */
   public record Entry(String id, String kind, List<String> peers, long epoch) {}
-
-  /** Reads one row of a result. */
-  public interface RowReader<T> {
-    T read(ResultSet row) throws SQLException;
-  }
 
   private static final int LOCK_WAIT_TIMEOUT = 1205;
   private static final int LOCK_NOWAIT = 3572;
@@ -110,17 +109,10 @@ public final class Ledger {
 
   /** How it has ended, once its connection is killed if it is still open. */
   public Fate force(String id) throws SQLException {
-    List<Long> owner =
-        pool.briefly(
-            connection -> {
-              try (Statement statement = connection.createStatement()) {
-                statement.execute("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
-              }
-              String sql = "SELECT connection_id FROM " + table + where(List.of(id));
-              return query(connection, sql, row -> row.getLong(1));
-            });
-    // While the row is locked, that connection is still in this transaction.
-    if (!owner.isEmpty() && fate(id) == Fate.OPEN) {
+    String sql = "SELECT connection_id FROM " + table + where(List.of(id));
+    List<Long> owner = read("READ UNCOMMITTED", sql, row -> row.getLong(1));
+    // Others lock a committed row too, and by then its connection has gone on to other work.
+    if (!owner.isEmpty() && fate(id) == Fate.OPEN && committed(List.of(id)).isEmpty()) {
       pool.kill(owner.get(0));
     }
     return lock(id, "");
@@ -132,11 +124,19 @@ public final class Ledger {
         : Fate.COMMITTED;
   }
 
-  /** The committed rows that come after an id, in order. */
-  public List<Entry> entries(String after, int limit) throws SQLException {
+  /** The committed rows after an id, in order, less the sagas that wait to be tried again. */
+  public List<Entry> due(String after, int limit) throws SQLException {
+    return entries(" WHERE id > " + literal(after) + DUE + " ORDER BY id LIMIT " + limit);
+  }
+
+  public List<Entry> sagas() throws SQLException {
+    return entries(" WHERE kind = '" + SAGA + "' ORDER BY id");
+  }
+
+  private List<Entry> entries(String rest) throws SQLException {
     return select(
         "id, kind, peers, epoch",
-        " WHERE id > " + literal(after) + " ORDER BY id LIMIT " + limit,
+        rest,
         row -> new Entry(row.getString(1), row.getString(2), List.of(row.getString(3).split(",")), row.getLong(4)));
   }
 
@@ -145,9 +145,22 @@ public final class Ledger {
     return select("id", where(ids), row -> row.getString(1));
   }
 
-  public <T> List<T> select(String columns, String rest, RowReader<T> reader) throws SQLException {
-    String sql = "SELECT " + columns + " FROM " + table + rest;
-    return pool.briefly(connection -> query(connection, sql, reader));
+  public <T> List<T> select(String columns, String rest, SqlFunction<ResultSet, T> reader) throws SQLException {
+    boolean dirty = pool.server().isolation() == Connection.TRANSACTION_READ_UNCOMMITTED;
+    return read(dirty ? "READ COMMITTED" : null, "SELECT " + columns + " FROM " + table + rest, reader);
+  }
+
+  private <T> List<T> read(@Nullable String isolation, String sql, SqlFunction<ResultSet, T> reader)
+      throws SQLException {
+    return pool.briefly(
+        connection -> {
+          if (isolation != null) {
+            try (Statement statement = connection.createStatement()) {
+              statement.execute("SET TRANSACTION ISOLATION LEVEL " + isolation);
+            }
+          }
+          return Queries.all(connection, sql, reader);
+        });
   }
 
   /** Returns how many rows there were. A scan would wait for the rows of open branches. */
@@ -176,17 +189,5 @@ public final class Ledger {
 
   private static String literal(String id) {
     return "_ascii " + Literals.bytes(id.getBytes(US_ASCII));
-  }
-
-  public static <T> List<T> query(Connection connection, String sql, RowReader<T> reader)
-      throws SQLException {
-    try (Statement statement = connection.createStatement();
-        ResultSet rows = statement.executeQuery(sql)) {
-      List<T> all = new ArrayList<>();
-      while (rows.next()) {
-        all.add(reader.read(rows));
-      }
-      return all;
-    }
   }
 }

@@ -79,7 +79,7 @@ final class Compensator implements AutoCloseable {
                   sagas.shard.name(),
                   Ledger.table(sagas.shard),
                   Ledger.where(List.of(saga.id())),
-                  Sagas.DUE);
+                  Ledger.DUE);
       if (statement.executeUpdate(claim) == 1) {
         Savepoint claimed = connection.setSavepoint();
         hook.compensate(saga, guarded(connection));

@@ -3,13 +3,13 @@ package dev.averti.commit;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.averti.cluster.Ledger;
 import dev.averti.cluster.Topology;
 import dev.averti.map.Shard;
 import dev.averti.pool.Faults;
 import dev.averti.pool.Marks;
 import dev.averti.pool.ShardPool;
 import dev.averti.support.Errors;
+import dev.averti.support.Queries;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -42,7 +42,7 @@ public final class Prepared {
       return pool
           .briefly(
               connection ->
-                  Ledger.query(
+                  Queries.all(
                       connection,
                       "XA RECOVER",
                       row ->
@@ -96,12 +96,12 @@ public final class Prepared {
         ("SELECT /*!80029 NOT @@xa_detach_on_prepare AND */ (IS_USED_LOCK('%s%s') IS NOT NULL"
                 + " OR %2$s IN (SELECT id FROM information_schema.processlist))")
             .formatted(Marks.ofShard(shard), xid.connection());
-    if (!pool.briefly(c -> Ledger.query(c, sql, row -> row.getBoolean(1))).get(0)) {
+    if (!pool.briefly(c -> Queries.all(c, sql, row -> row.getBoolean(1))).get(0)) {
       return false;
     }
     // A server that has restarted since gives the same ids to other connections.
     long uptime =
-        pool.briefly(c -> Ledger.query(c, "SHOW GLOBAL STATUS LIKE 'Uptime'", row -> row.getLong(2)))
+        pool.briefly(c -> Queries.all(c, "SHOW GLOBAL STATUS LIKE 'Uptime'", row -> row.getLong(2)))
             .get(0);
     return System.currentTimeMillis() - Xid.millis(xid.transaction()) < (uptime + 1) * 1000;
   }

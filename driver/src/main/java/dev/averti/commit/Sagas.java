@@ -8,7 +8,6 @@ import dev.averti.cluster.Topology;
 import dev.averti.map.Shard;
 import dev.averti.support.Literals;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,9 +28,6 @@ public final class Sagas {
       @Nullable String retryAt,
       @Nullable String error) {}
 
-  /** The condition under which a compensation need not wait any longer. */
-  static final String DUE = " AND (retry_at IS NULL OR retry_at <= UTC_TIMESTAMP(3))";
-
   private static final int LONGEST_WAIT_SECONDS = 300;
   private static final int LONGEST_ERROR = 2000;
 
@@ -47,9 +43,7 @@ public final class Sagas {
 
   /** Also those that have committed everywhere, until a driver clears them away. */
   public List<Entry> list() throws SQLException {
-    List<Entry> sagas = new ArrayList<>(ledger.entries("", Integer.MAX_VALUE));
-    sagas.removeIf(entry -> !entry.kind().equals(Ledger.SAGA));
-    return sagas;
+    return ledger.sagas();
   }
 
   /** Null once it is finished. */
@@ -71,7 +65,7 @@ public final class Sagas {
 
   /** Whether it is this hook's, its back-off is over, and nobody is compensating it. */
   boolean awaits(String id, String hook) throws SQLException {
-    String condition = Ledger.where(List.of(id)) + DUE + " AND hook = " + Literals.text(hook);
+    String condition = Ledger.where(List.of(id)) + Ledger.DUE + " AND hook = " + Literals.text(hook);
     return !ledger.select("id", condition, row -> true).isEmpty()
         && ledger.fate(id) == Fate.COMMITTED;
   }

@@ -119,7 +119,7 @@ final class Sweep {
     List<Entry> page;
     String after = "";
     do {
-      page = ledger(topology, shard).entries(after, PAGE);
+      page = ledger(topology, shard).due(after, PAGE);
       after = page.isEmpty() ? after : page.get(page.size() - 1).id();
       page.stream()
           .filter(entry -> entry.epoch() <= topology.map().epoch() && !isYoung(entry))

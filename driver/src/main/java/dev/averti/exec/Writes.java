@@ -1,7 +1,6 @@
 package dev.averti.exec;
 
 import com.mysql.cj.MysqlType;
-import dev.averti.cluster.Ledger;
 import dev.averti.exec.Results.Result;
 import dev.averti.exec.Shards.Update;
 import dev.averti.map.Shard;
@@ -19,6 +18,7 @@ import dev.averti.session.Session;
 import dev.averti.session.State;
 import dev.averti.support.Errors;
 import dev.averti.support.Literals;
+import dev.averti.support.Queries;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -139,7 +139,7 @@ final class Writes {
                   + " WHERE table_schema = DATABASE() AND e.transactions = 'NO' AND table_name = "
                   + Literals.text(table);
           List<String> engine =
-              pool.briefly(connection -> Ledger.query(connection, sql, row -> row.getString(1)));
+              pool.briefly(connection -> Queries.all(connection, sql, row -> row.getString(1)));
           if (!engine.isEmpty()) {
             throw Errors.refused(
                 "This write to %s may have to be undone, which %s on shard %s cannot do. Make the table InnoDB, or start the statement with /* shard: non-atomic */."

@@ -3,9 +3,9 @@ package dev.averti.session;
 import dev.averti.api.Saga;
 import dev.averti.api.SagaHook;
 import dev.averti.cluster.Cluster;
-import dev.averti.cluster.Ledger;
 import dev.averti.cluster.Topology;
 import dev.averti.support.Errors;
+import dev.averti.support.Queries;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientException;
 import java.util.ArrayList;
@@ -108,7 +108,7 @@ final class Commit {
     try {
       branch.link.prepare(state);
       String sql = "SELECT CONVERT(" + NOTE + " USING utf8mb4) LIMIT 1";
-      return Ledger.query(branch.link.connection(), sql, row -> row.getString(1)).get(0);
+      return Queries.all(branch.link.connection(), sql, row -> row.getString(1)).get(0);
     } catch (SQLException e) {
       throw branch.failedBeforeCommit(e);
     }

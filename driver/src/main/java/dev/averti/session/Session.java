@@ -38,6 +38,11 @@ public final class Session {
     return cluster.url();
   }
 
+  /** Whether other drivers may be using the map. */
+  public boolean hasPeers() {
+    return cluster.hasPeers();
+  }
+
   /** The map that the next statement uses. */
   public Topology topology() {
     return transactions.current == null ? cluster.topology() : transactions.current.topology;

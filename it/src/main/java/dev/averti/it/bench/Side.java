@@ -14,7 +14,9 @@ record Side(Contender contender, String setUp, Source source) {
     BY_HAND("by hand", 5),
     ONE_SERVER("one server", 5),
     PEER("ShardingSphere", 30),
-    AVERTI("Averti", 10);
+    AVERTI("Averti", 10),
+    ATOMIC("Averti, atomic", 10),
+    SAGA("Averti, saga", 10);
 
     final String label;
     final int warmUpSeconds;
@@ -25,9 +27,11 @@ record Side(Contender contender, String setUp, Source source) {
     }
 
     boolean runs(Workload workload) {
+      boolean hooked = this == ATOMIC || this == SAGA;
       return switch (workload.reach) {
-        case ONE_SHARD -> this != ONE_SERVER;
-        case ALL_SHARDS -> this != BY_HAND;
+        case ONE_SHARD -> hooked ? workload == Workload.TRANSACTION : this != ONE_SERVER;
+        case ALL_SHARDS -> this != BY_HAND && !hooked;
+        case WRITES_SEVERAL -> this != BY_HAND && this != AVERTI;
       };
     }
   }

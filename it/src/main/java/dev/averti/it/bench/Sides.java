@@ -6,6 +6,7 @@ import static dev.averti.it.bench.Shop.SHARDS;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.averti.examples.Bank;
 import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
 import dev.averti.examples.local.LocalServer;
@@ -84,12 +85,15 @@ final class Sides {
       String peer = peerDataSources(peerShards, settings) + PEER_RULES;
       sides.addAll(peerSides(setUp, peer));
       sides.addAll(peerSides(setUp + ", route cache", peer + PEER_ROUTE_CACHE));
-      sides.add(pooled(Contender.AVERTI, setUp, cluster.url() + "&" + settings));
+      String averti = cluster.url() + "&" + settings;
+      sides.add(pooled(Contender.AVERTI, setUp, averti));
+      sides.add(pooled(Contender.ATOMIC, setUp, averti + "&sagaHook=atomic"));
+      sides.add(pooled(Contender.SAGA, setUp, averti + "&sagaHook=" + Bank.Reversal.class.getName()));
     }
     return sides;
   }
 
-  private static int owner(long key) {
+  static int owner(long key) {
     CRC32 crc = new CRC32();
     crc.update(Long.toString(key).getBytes(US_ASCII));
     return (int) (crc.getValue() % SHARDS);

@@ -7,6 +7,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Arrays;
 import java.util.Locale;
 
 /** One operation as an application would write it. Each returns a digest of its answer. */
@@ -22,6 +23,8 @@ enum Workload {
                   + " WHERE c.id = ? ORDER BY o.id",
               key)),
   TRANSACTION(Reach.ONE_SHARD, Workload::transact),
+  COMMIT(Reach.WRITES_SEVERAL, Workload::writeTwoShards),
+  BATCH(Reach.WRITES_SEVERAL, Workload::writeBatch),
   IN(Reach.ALL_SHARDS, Workload::readHundredKeys),
   TOP(
       Reach.ALL_SHARDS,
@@ -39,13 +42,16 @@ enum Workload {
 
   enum Reach {
     ONE_SHARD,
-    ALL_SHARDS
+    ALL_SHARDS,
+    WRITES_SEVERAL
   }
 
   private interface Operation {
     long run(Connection connection, long key) throws SQLException;
   }
 
+  private static final int BATCH_ROWS = 1000;
+  private static final String VISIT = "UPDATE customers SET visits = visits + 1 WHERE id = ?";
   private static final String HUNDRED_KEYS =
       "SELECT name, id FROM customers WHERE id IN (?" + ", ?".repeat(99) + ")";
 
@@ -82,10 +88,35 @@ enum Workload {
   private static long transact(Connection connection, long key) throws SQLException {
     connection.setAutoCommit(false);
     long answer = query(connection, "SELECT name, id FROM customers WHERE id = ? FOR UPDATE", key);
-    answer += update(connection, "UPDATE customers SET visits = visits + 1 WHERE id = ?", key);
+    answer += update(connection, VISIT, key);
     answer += update(connection, "UPDATE orders SET views = views + 1 WHERE customer_id = ?", key);
     connection.commit();
     return answer;
+  }
+
+  private static long writeTwoShards(Connection connection, long key) throws SQLException {
+    long other = key;
+    // The peer places keys otherwise, and must have two shards too.
+    while (Sides.owner(other) == Sides.owner(key) || other % Shop.SHARDS == key % Shop.SHARDS) {
+      other = (other + 1) % CUSTOMERS;
+    }
+    connection.setAutoCommit(false);
+    long answer = update(connection, VISIT, key) + update(connection, VISIT, other);
+    connection.commit();
+    return answer;
+  }
+
+  private static long writeBatch(Connection connection, long key) throws SQLException {
+    connection.setAutoCommit(false);
+    try (PreparedStatement statement = connection.prepareStatement(VISIT)) {
+      for (int i = 0; i < BATCH_ROWS; i++) {
+        statement.setLong(1, keyFor(key + i));
+        statement.addBatch();
+      }
+      long answer = Arrays.stream(statement.executeBatch()).sum();
+      connection.commit();
+      return answer;
+    }
   }
 
   private static long readHundredKeys(Connection connection, long key) throws SQLException {

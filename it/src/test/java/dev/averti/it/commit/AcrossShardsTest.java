@@ -9,11 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.averti.api.CrossShardTransactionException;
-import dev.averti.cluster.Ledger;
 import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
 import dev.averti.examples.local.LocalServer;
 import dev.averti.it.kit.SharedServers;
+import dev.averti.support.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
@@ -51,7 +51,7 @@ class AcrossShardsTest {
 
   private static long read(Connection connection, int account, String lock) throws SQLException {
     String sql = "SELECT cents FROM accounts WHERE id = " + account + lock;
-    return Ledger.query(connection, sql, row -> row.getLong(1)).get(0) - Books.OPENING;
+    return Queries.all(connection, sql, row -> row.getLong(1)).get(0) - Books.OPENING;
   }
 
   private String all(String assignment) {
@@ -122,7 +122,7 @@ class AcrossShardsTest {
   /** What one connection sent during a transaction, by its server's general log. */
   private List<String> logged(Connection connection) throws SQLException {
     String own = "SELECT CONNECTION_ID() FROM accounts WHERE id = " + b;
-    String id = Ledger.query(connection, own, row -> row.getString(1)).get(0);
+    String id = Queries.all(connection, own, row -> row.getString(1)).get(0);
     connection.commit();
     LocalServer server = books.cluster.shard(1).server();
     server.executeAsRoot(
@@ -136,7 +136,7 @@ class AcrossShardsTest {
     }
     try (Connection root = server.connectAsRoot()) {
       String sql = "SELECT argument FROM mysql.general_log WHERE thread_id = " + id;
-      return Ledger.query(root, sql, row -> row.getString(1));
+      return Queries.all(root, sql, row -> row.getString(1));
     }
   }
 

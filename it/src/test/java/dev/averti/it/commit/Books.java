@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.averti.cluster.Cluster;
-import dev.averti.cluster.Ledger;
 import dev.averti.examples.Bank;
 import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
 import dev.averti.examples.local.Relay;
 import dev.averti.it.kit.SharedServers;
 import dev.averti.pool.ShardUrl;
+import dev.averti.support.Queries;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -108,7 +108,7 @@ final class Books implements AutoCloseable {
     for (Database shard : cluster.shards()) {
       try (Connection direct = shard.connect()) {
         String own = sql.replace("$own", "_averti_" + shard.name());
-        values.addAll(Ledger.query(direct, own, row -> row.getString(1)));
+        values.addAll(Queries.all(direct, own, row -> row.getString(1)));
       }
     }
     return values;
@@ -129,7 +129,7 @@ final class Books implements AutoCloseable {
     List<String> names = new ArrayList<>();
     for (Database shard : cluster.shards()) {
       try (Connection direct = shard.connect()) {
-        names.addAll(Ledger.query(direct, "XA RECOVER", row -> row.getString(4)));
+        names.addAll(Queries.all(direct, "XA RECOVER", row -> row.getString(4)));
       }
     }
     return names;

@@ -93,7 +93,7 @@ class SagaTest {
   }
 
   private String shardctl(int status, String input, String... options) {
-    List<String> args = new ArrayList<>(List.of("sagas", books.cluster.url() + "&sagaHook=a.Hook"));
+    List<String> args = new ArrayList<>(List.of("sagas", books.relay.url("operator") + "&sagaHook=a.Hook"));
     args.addAll(List.of(options));
     StringWriter text = new StringWriter();
     PrintWriter out = new PrintWriter(text);
