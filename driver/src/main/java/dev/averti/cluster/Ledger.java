@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * The table in which a shard records its part in commits on several shards.
  *
  * <p>A row is inserted inside the transaction's branch before any branch prepares or commits. So
- * whoever learns of the transaction later finds the row locked while the branch is open, there if it
- * committed, and gone for good if it did not. No commit can come late.
+ * whoever learns of the transaction later finds the row locked while the branch is open, there if
+ * it committed, and gone for good if it did not. No commit can come late.
  */
 public final class Ledger {
   /** The row of the shard that decides an atomic commit. Its peers are the shards that prepare. */
@@ -90,7 +90,7 @@ public final class Ledger {
             entry.id,
             entry.kind,
             Literals.text(String.join(",", entry.peers)),
- entry.epoch,
+            entry.epoch,
             hook == null ? "NULL" : Literals.text(hook),
             saga == null ? "NULL" : Literals.text(saga));
   }
@@ -137,7 +137,12 @@ public final class Ledger {
     return select(
         "id, kind, peers, epoch",
         rest,
-        row -> new Entry(row.getString(1), row.getString(2), List.of(row.getString(3).split(",")), row.getLong(4)));
+        row ->
+            new Entry(
+                row.getString(1),
+                row.getString(2),
+                List.of(row.getString(3).split(",")),
+                row.getLong(4)));
   }
 
   /** Those of these transactions that have a committed row here. */
@@ -145,9 +150,11 @@ public final class Ledger {
     return select("id", where(ids), row -> row.getString(1));
   }
 
-  public <T> List<T> select(String columns, String rest, SqlFunction<ResultSet, T> reader) throws SQLException {
+  public <T> List<T> select(String columns, String rest, SqlFunction<ResultSet, T> reader)
+      throws SQLException {
     boolean dirty = pool.server().isolation() == Connection.TRANSACTION_READ_UNCOMMITTED;
-    return read(dirty ? "READ COMMITTED" : null, "SELECT " + columns + " FROM " + table + rest, reader);
+    return read(
+        dirty ? "READ COMMITTED" : null, "SELECT " + columns + " FROM " + table + rest, reader);
   }
 
   private <T> List<T> read(@Nullable String isolation, String sql, SqlFunction<ResultSet, T> reader)
@@ -182,9 +189,7 @@ public final class Ledger {
   }
 
   public static String where(Collection<String> ids) {
-    return ids.stream()
-        .map(Ledger::literal)
-        .collect(joining(", ", " WHERE id IN (", ")"));
+    return ids.stream().map(Ledger::literal).collect(joining(", ", " WHERE id IN (", ")"));
   }
 
   private static String literal(String id) {

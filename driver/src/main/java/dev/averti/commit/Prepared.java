@@ -90,7 +90,9 @@ public final class Prepared {
         Faults.name(shard) + " has a prepared branch that another connection still holds.", null);
   }
 
-  /** Whether the connection that made it is still there, on a server that keeps the two together. */
+  /**
+   * Whether the connection that made it is still there, on a server that keeps the two together.
+   */
   private boolean isHeld(Xid xid) throws SQLException {
     String sql =
         ("SELECT /*!80029 NOT @@xa_detach_on_prepare AND */ (IS_USED_LOCK('%s%s') IS NOT NULL"

@@ -12,8 +12,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A saga as it is stored: lines of a word, a space and a value, in which %0A is a line break and %25
- * a percent sign. Every later release must read it.
+ * A saga as it is stored: lines of a word, a space and a value, in which %0A is a line break and
+ * %25 a percent sign. Every later release must read it.
  */
 public final class SagaText {
   private SagaText() {}

@@ -65,7 +65,8 @@ public final class Sagas {
 
   /** Whether it is this hook's, its back-off is over, and nobody is compensating it. */
   boolean awaits(String id, String hook) throws SQLException {
-    String condition = Ledger.where(List.of(id)) + Ledger.DUE + " AND hook = " + Literals.text(hook);
+    String condition =
+        Ledger.where(List.of(id)) + Ledger.DUE + " AND hook = " + Literals.text(hook);
     return !ledger.select("id", condition, row -> true).isEmpty()
         && ledger.fate(id) == Fate.COMMITTED;
   }

@@ -21,8 +21,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Recovery's rounds on one shard: it ends the prepared branches, finds the sagas to compensate, and
- * deletes the ledger's spent rows. Any number of drivers may do so at once, and a step that fails is
- * tried again in the next round.
+ * deletes the ledger's spent rows. Any number of drivers may do so at once, and a step that fails
+ * is tried again in the next round.
  */
 final class Sweep {
   private static final Logger LOG = LoggerFactory.getLogger(Sweep.class);
@@ -134,7 +134,9 @@ final class Sweep {
     return Math.abs(System.currentTimeMillis() - Xid.millis(entry.id())) < GRACE_MILLIS;
   }
 
-  /** Deals with rows of one kind and the same peers, which are asked only after the rows are read. */
+  /**
+   * Deals with rows of one kind and the same peers, which are asked only after the rows are read.
+   */
   private void settle(Topology topology, Shard shard, List<Entry> alike) throws SQLException {
     String kind = alike.get(0).kind();
     Set<String> spent = new HashSet<>(alike.stream().map(Entry::id).toList());

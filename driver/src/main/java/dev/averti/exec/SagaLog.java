@@ -46,13 +46,16 @@ final class SagaLog {
   /** The bytes or text of a stream or large object, for which Connector/J shows no literal. */
   private static @Nullable Object contents(Execution execution, Parameters all, int index)
       throws SQLException {
-    return execution.executor.lend(
+    return execution.executor.<@Nullable Object>lend(
         false,
         link -> {
           try (PreparedStatement statement = link.connection().clientPrepareStatement("SELECT ?")) {
             all.setter(index).set(statement, 1);
             return read(
-                ((ClientPreparedStatement) statement).getQueryBindings().getBindValues()[0].getValue());
+                ((ClientPreparedStatement) statement)
+                    .getQueryBindings()
+                    .getBindValues()[0]
+                    .getValue());
           } catch (IOException e) {
             throw new SQLException("A parameter could not be read for the saga hook.", "S1000", e);
           }

@@ -113,7 +113,8 @@ final class Branch {
 
   private boolean isSerializable() {
     Map<String, String> variables = link.wire.state().variables();
-    String level = variables.getOrDefault("@@transaction_isolation", variables.get("@@tx_isolation"));
+    String level =
+        variables.getOrDefault("@@transaction_isolation", variables.get("@@tx_isolation"));
     for (String sql : transaction.characteristics) {
       level = Names.fold(sql).contains("isolation") ? sql : level;
     }

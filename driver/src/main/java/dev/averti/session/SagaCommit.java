@@ -10,8 +10,8 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * Commits shard after shard. Each branch first takes a {@link Ledger} row, and the first one's holds
- * the saga, so that recovery can tell which committed and have a hook compensate.
+ * Commits shard after shard. Each branch first takes a {@link Ledger} row, and the first one's
+ * holds the saga, so that recovery can tell which committed and have a hook compensate.
  */
 final class SagaCommit {
   private final Transaction transaction;

@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
@@ -69,10 +68,7 @@ final class SagasCommand extends UrlCommand {
 
   @Override
   void run(ShardUrl url) throws SQLException, IOException {
-    Properties properties = properties();
-    // The application's hook is not on this class path.
-    properties.setProperty("sagaHook", "atomic");
-    Cluster cluster = Cluster.acquire(ShardUrl.parse(urlText, properties));
+    Cluster cluster = Cluster.acquire(url);
     try {
       List<Unfinished> all = read(cluster.topology());
       if (choice.show != null) {
@@ -98,7 +94,8 @@ final class SagasCommand extends UrlCommand {
       try {
         for (Entry entry : sagas.list()) {
           Map<String, Fate> fates = fates(sagas, entry);
-          boolean whole = !fates.isEmpty() && fates.values().stream().allMatch(Fate.COMMITTED::equals);
+          boolean whole =
+              !fates.isEmpty() && fates.values().stream().allMatch(Fate.COMMITTED::equals);
           Stored stored = whole ? null : sagas.find(entry.id());
           if (stored != null) {
             all.add(new Unfinished(sagas, stored, fates, Sagas.read(stored, fates)));
@@ -175,14 +172,24 @@ final class SagasCommand extends UrlCommand {
     List<Object> objects = new ArrayList<>();
     for (Saga.Part part : each.saga.parts()) {
       String outcome =
-          part.committed() ? "committed" : each.fates.get(part.shard()) == Fate.OPEN ? "open" : "failed";
+          part.committed()
+              ? "committed"
+              : each.fates.get(part.shard()) == Fate.OPEN ? "open" : "failed";
       for (Saga.Write write : part.writes()) {
         List<@Nullable Object> values = new ArrayList<>(write.parameters());
-        values.replaceAll(v -> v instanceof byte[] bytes ? "0x" + HexFormat.of().formatHex(bytes) : v);
+        values.replaceAll(
+            v -> v instanceof byte[] bytes ? "0x" + HexFormat.of().formatHex(bytes) : v);
         if (json) {
           objects.add(
               Json.object(
-                  "shard", part.shard(), "outcome", outcome, "sql", write.sql(), "parameters", values));
+                  "shard",
+                  part.shard(),
+                  "outcome",
+                  outcome,
+                  "sql",
+                  write.sql(),
+                  "parameters",
+                  values));
         } else {
           table.add(part.shard(), outcome, write.sql(), Json.write(values));
         }

@@ -78,7 +78,8 @@ public final class Relay implements AutoCloseable {
    * @param action runs first, while the connection stands still
    * @return the connection's server, once it is cut
    */
-  public CompletableFuture<LocalServer> cut(String client, Step step, Consumer<LocalServer> action) {
+  public CompletableFuture<LocalServer> cut(
+      String client, Step step, Consumer<LocalServer> action) {
     Pattern statements = Pattern.compile(step.statements, Pattern.CASE_INSENSITIVE);
     Trap trap = new Trap(label(client), statements, step.runs, action, new CompletableFuture<>());
     traps.add(trap);

@@ -88,7 +88,8 @@ final class Sides {
       String averti = cluster.url() + "&" + settings;
       sides.add(pooled(Contender.AVERTI, setUp, averti));
       sides.add(pooled(Contender.ATOMIC, setUp, averti + "&sagaHook=atomic"));
-      sides.add(pooled(Contender.SAGA, setUp, averti + "&sagaHook=" + Bank.Reversal.class.getName()));
+      sides.add(
+          pooled(Contender.SAGA, setUp, averti + "&sagaHook=" + Bank.Reversal.class.getName()));
     }
     return sides;
   }

@@ -81,7 +81,8 @@ class AcrossShardsTest {
     connection.rollback(inner);
     assertThat(read(connection, c, "")).isEqualTo(200);
     connection.rollback(outer);
-    assertThatThrownBy(() -> connection.rollback(inner)).hasFieldOrPropertyWithValue("errorCode", 1305);
+    assertThatThrownBy(() -> connection.rollback(inner))
+        .hasFieldOrPropertyWithValue("errorCode", 1305);
     add(connection, b, 2);
 
     assertThatThrownBy(() -> execute(connection, all("cents = IF(id = " + c + ", NULL, 0)")))
@@ -105,7 +106,9 @@ class AcrossShardsTest {
     read(connection, a, "");
     add(connection, b, 1);
     connection.commit();
-    assertThat(heard).anyMatch(sql -> sql.endsWith("ONE PHASE")).noneMatch(sql -> sql.contains("PREPARE"));
+    assertThat(heard)
+        .anyMatch(sql -> sql.endsWith("ONE PHASE"))
+        .noneMatch(sql -> sql.contains("PREPARE"));
 
     read(connection, a, "");
     add(connection, b, -3);
@@ -220,7 +223,8 @@ class AcrossShardsTest {
     for (String statement : List.of(Steps.PREPARE, Steps.SECOND_PHASE)) {
       add(connection, b, 1);
       execute(connection, "INSERT INTO rates VALUES (7)");
-      assertThatThrownBy(() -> add(connection, c, 1)).isInstanceOf(CrossShardTransactionException.class);
+      assertThatThrownBy(() -> add(connection, c, 1))
+          .isInstanceOf(CrossShardTransactionException.class);
       var cut = books.relay.cut("app", Steps.before(statement), server -> {});
       if (statement.equals(Steps.PREPARE)) {
         assertThatThrownBy(connection::commit).hasFieldOrPropertyWithValue("SQLState", "40001");

@@ -170,6 +170,7 @@ class BankTest {
         });
     System.out.println(
         "Transfers by outcome: "
-            + outcomes.values().stream().collect(groupingBy(state -> state, TreeMap::new, counting())));
+            + outcomes.values().stream()
+                .collect(groupingBy(state -> state, TreeMap::new, counting())));
   }
 }

@@ -142,7 +142,8 @@ final class Books implements AutoCloseable {
           assertThat(prepared()).isEmpty();
           assertThat(everywhere("SELECT kind FROM $own._commits")).isEmpty();
         });
-    assertThat(everywhere("SELECT SUM(cents) FROM accounts").stream().mapToLong(Long::parseLong).sum())
+    assertThat(
+            everywhere("SELECT SUM(cents) FROM accounts").stream().mapToLong(Long::parseLong).sum())
         .isEqualTo(ACCOUNTS * OPENING);
   }
 

@@ -40,7 +40,8 @@ class LostConnectionTest {
     return books.changes(books.account(0, nth), books.account(1, nth));
   }
 
-  private static List<String> outcomes(Books books, String hook, List<Step> steps) throws Exception {
+  private static List<String> outcomes(Books books, String hook, List<Step> steps)
+      throws Exception {
     Connection connection = books.connect("app", hook);
     List<String> outcomes = new ArrayList<>();
     for (int n = 0; n < steps.size(); n++) {
@@ -79,7 +80,8 @@ class LostConnectionTest {
       assertThat(outcomes(books, SAGA, Steps.SAGA))
           .containsExactly("40001", "40001", "40001", "40001", "40001", DONE, "25S01", DONE);
       books.audit();
-      assertThat(books.everywhere("SELECT cents FROM entries WHERE reference = 't6' ORDER BY cents"))
+      assertThat(
+              books.everywhere("SELECT cents FROM entries WHERE reference = 't6' ORDER BY cents"))
           .containsExactly("-5", "5");
       assertThat(changes(books, 6)).containsExactly(0L, 0L);
     }

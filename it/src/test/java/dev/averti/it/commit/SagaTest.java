@@ -93,7 +93,8 @@ class SagaTest {
   }
 
   private String shardctl(int status, String input, String... options) {
-    List<String> args = new ArrayList<>(List.of("sagas", books.relay.url("operator") + "&sagaHook=a.Hook"));
+    List<String> args =
+        new ArrayList<>(List.of("sagas", books.relay.url("operator") + "&sagaHook=a.Hook"));
     args.addAll(List.of(options));
     StringWriter text = new StringWriter();
     PrintWriter out = new PrintWriter(text);
@@ -116,7 +117,8 @@ class SagaTest {
 
   @Test
   void theHookIsToldWhatCommittedWithItsValuesAndNote() throws Exception {
-    String sql = "UPDATE accounts SET cents = LENGTH(CONCAT_WS('%0A', ?, ?, ?, ?, ?, ?, ?, ?))\nWHERE id = ?";
+    String sql =
+        "UPDATE accounts SET cents = LENGTH(CONCAT_WS('%0A', ?, ?, ?, ?, ?, ?, ?, ?))\nWHERE id = ?";
     String note = "50% for\nZoë 😀 %0A";
     try (HikariDataSource pool = new HikariDataSource()) {
       pool.setDataSource(source("app"));
@@ -149,8 +151,15 @@ class SagaTest {
         assertThat(saga.committedWrites()).extracting(Saga.Write::sql).containsExactly(sql);
         assertThat(saga.committedWrites().get(0).parameters())
             .containsExactly(
-                null, "it's\r\n", new BigDecimal("-1.50"), new byte[] {0, -1}, "2024-02-29",
-                new byte[] {7}, "read", 1L, (long) from);
+                null,
+                "it's\r\n",
+                new BigDecimal("-1.50"),
+                new byte[] {0, -1},
+                "2024-02-29",
+                new byte[] {7},
+                "read",
+                1L,
+                (long) from);
         assertThat(saga.parts().get(1).writes().get(0).sql()).endsWith("+ 5 WHERE id = " + to);
       }
     }
@@ -159,7 +168,8 @@ class SagaTest {
   @Test
   void theHookHearsOfBatchesAndOfEachShardsShareOfAStatement() throws Exception {
     try (Connection connection = connect("app");
-        PreparedStatement batch = connection.prepareStatement("INSERT INTO entries VALUES (?, 'b', 0)");
+        PreparedStatement batch =
+            connection.prepareStatement("INSERT INTO entries VALUES (?, 'b', 0)");
         PreparedStatement rows =
             connection.prepareStatement("INSERT INTO entries VALUES (?, 'r', 0), (?, 'r', 0)")) {
       rows.setInt(1, from);
@@ -239,7 +249,11 @@ class SagaTest {
       String id = transferInPart(connection);
 
       eventually(
-          () -> assertThat(books.everywhere("SELECT id FROM $own._commits WHERE failures > 0 AND retry_at IS NOT NULL")).containsExactly(id));
+          () ->
+              assertThat(
+                      books.everywhere(
+                          "SELECT id FROM $own._commits WHERE failures > 0 AND retry_at IS NOT NULL"))
+                  .containsExactly(id));
       assertThat(shardctl(0, "")).contains(id, "The till is jammed");
       assertThat(shardctl(0, "", "--json")).contains("\"committed\":[\"s0\"],\"failed\":[\"s1\"]");
       assertThat(shardctl(0, "", "--retry", id)).contains("try it again");
@@ -254,7 +268,8 @@ class SagaTest {
   void aTransactionTooLargeToStoreMayStillWriteOneShard() throws Exception {
     try (Connection connection = connect("app");
         PreparedStatement update =
-            connection.prepareStatement("UPDATE accounts SET cents = cents + SIGN(LENGTH(?)) WHERE id = ?")) {
+            connection.prepareStatement(
+                "UPDATE accounts SET cents = cents + SIGN(LENGTH(?)) WHERE id = ?")) {
       update.setString(1, "x".repeat(2_000_000));
       update.setInt(2, from);
       update.executeUpdate();
@@ -270,7 +285,8 @@ class SagaTest {
   @Test
   void aHookThatCannotBeMadeFailsTheConnection() {
     for (String name : List.of("no.such.Hook", "java.lang.String")) {
-      assertThatThrownBy(() -> DriverManager.getConnection(books.cluster.url() + "&sagaHook=" + name))
+      assertThatThrownBy(
+              () -> DriverManager.getConnection(books.cluster.url() + "&sagaHook=" + name))
           .hasFieldOrPropertyWithValue("SQLState", "08004")
           .hasMessageContaining(name);
     }
