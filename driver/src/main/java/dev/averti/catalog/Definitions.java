@@ -35,8 +35,15 @@ final class Definitions {
   private final Connection connection;
   private final String database;
   private final String table;
+  private final @Nullable TriggerNotes notes;
 
   Definitions(Connection connection, String database, String table) {
+    this(connection, database, table, null);
+  }
+
+  /** The notes stand in for triggers that the server hides. */
+  Definitions(Connection connection, String database, String table, @Nullable TriggerNotes notes) {
+    this.notes = notes;
     this.connection = connection;
     this.database = database;
     this.table = table;
@@ -194,9 +201,13 @@ final class Definitions {
   }
 
   private List<String> triggers() throws SQLException {
-    return texts(
-        "SELECT action_statement FROM information_schema.triggers"
-            + " WHERE event_object_schema = ? AND event_object_table = ? ORDER BY trigger_name");
+    List<String> seen =
+        texts(
+            "SELECT action_statement FROM information_schema.triggers"
+                + " WHERE event_object_schema = ? AND event_object_table = ? ORDER BY trigger_name");
+    List<String> noted =
+        notes != null && seen.stream().allMatch(String::isEmpty) ? notes.read(table) : List.of();
+    return noted.isEmpty() || noted.size() < seen.size() ? seen : noted;
   }
 
   private <T> List<T> query(String sql, Rows.Reader<T> reader) throws SQLException {

@@ -105,16 +105,20 @@ public final class ShardCatalog implements Catalog {
                 shard,
                 table == null ? name.database : comparable(shard.database()),
                 name.object,
+                table != null && map.shards().size() > 1,
                 old));
   }
 
-  private Versioned read(Shard shard, String database, String table, @Nullable Versioned old)
+  private Versioned read(
+      Shard shard, String database, String table, boolean spread, @Nullable Versioned old)
       throws SQLException {
     boolean mariaDb = shards.server(shard).mariaDb();
     return shards.on(
         shard,
         connection -> {
-          Definitions source = new Definitions(connection, database, table);
+          Definitions source =
+              new Definitions(
+                  connection, database, table, spread ? new TriggerNotes(connection, shard) : null);
           String version = source.version();
           if (version == null) {
             return new Versioned(null, "");
@@ -202,6 +206,21 @@ public final class ShardCatalog implements Catalog {
   /** The shards that must have a table of the logical database. */
   public List<Shard> holding(String table) throws SQLException {
     return shards.holding(mapped(table));
+  }
+
+  /** Tells users who cannot see triggers of those that this user can. */
+  public void noteTriggers() throws SQLException {
+    for (Shard shard : shards.all()) {
+      shards.on(shard, connection -> new TriggerNotes(connection, shard).write());
+    }
+  }
+
+  /** Tells them that a trigger, or a table with its triggers, is gone from every shard. */
+  public void noteDropped(ObjectKind kind, String name) throws SQLException {
+    String stored = kind == ObjectKind.TABLE ? comparable(name) : name;
+    for (Shard shard : shards.all()) {
+      shards.on(shard, connection -> new TriggerNotes(connection, shard).delete(kind, stored));
+    }
   }
 
   /** Whether a shard needs no sharded table. */

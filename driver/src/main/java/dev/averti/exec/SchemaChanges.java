@@ -75,6 +75,10 @@ final class SchemaChanges {
         return define(define);
       } else if (change.task() instanceof SchemaChange.Store store) {
         store(store);
+        if (store.kind() == ObjectKind.TRIGGER) {
+          rollout.throwIfPartial();
+          catalog.noteTriggers();
+        }
       } else if (change.task() instanceof SchemaChange.Drop drop) {
         drop(drop);
       } else if (change.task() instanceof SchemaChange.Repeat repeat) {
@@ -92,6 +96,15 @@ final class SchemaChanges {
   }
 
   private Results define(SchemaChange.Define define) throws SQLException {
+    String engine = execution.state().variables().get("@@default_storage_engine");
+    if (engine != null
+        && execution.sql().has(0, "CREATE")
+        && execution.sql().find("ENGINE") < 0
+        && execution.sql().find("TABLE") >= 0) {
+      throw Errors.refused(
+          "The session has its own default_storage_engine, and the map lists %s. Say ENGINE=InnoDB."
+              .formatted(name()));
+    }
     String mark = "\0";
     String sql = define.rehearsed().render(execution, home, Map.of(define.copy(), mark)).sql();
     int at = sql.indexOf(mark);
@@ -219,8 +232,13 @@ final class SchemaChanges {
         rollout.sendAfterChange(shard, drop(drop.kind(), shard, own));
       }
     }
+    rollout.throwIfPartial();
+    if (drop.kind() == ObjectKind.TABLE || drop.kind() == ObjectKind.TRIGGER) {
+      for (String name : gone) {
+        catalog.noteDropped(drop.kind(), name);
+      }
+    }
     if (failure != null) {
-      rollout.throwIfPartial();
       throw failure;
     }
   }

@@ -173,6 +173,8 @@ class SchemaChangeTest {
     shop.refuses("ALTER TABLE tags ADD n INT AUTO_INCREMENT UNIQUE", "each copy");
     shop.refuses("ALTER TABLE tags DROP label, ADD label CHAR(36) DEFAULT (UUID())", "each copy");
     shop.refuses("CREATE VIEW posts AS SELECT 1", "as a table");
+    shop.both("SET default_storage_engine = MyISAM");
+    shop.refuses("CREATE TABLE posts (user_id INT)", "InnoDB");
     shop.refuses("DROP DATABASE $db", "spread over");
     shop.refuses("LOCK TABLES notes WRITE, users READ", "FOR UPDATE");
     shop.refuses("FLUSH TABLES WITH READ LOCK", "leave the others free");

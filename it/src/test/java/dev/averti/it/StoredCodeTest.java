@@ -3,7 +3,10 @@ package dev.averti.it;
 import static dev.averti.it.SchemaFixture.outcome;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.averti.examples.local.Database;
 import dev.averti.it.kit.SharedServers;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -200,6 +203,29 @@ class StoredCodeTest {
     shop.refuses("INSERT INTO quick VALUES (2)", "only its own shard");
     shop.run(shop.sharded, "DROP TRIGGER wide");
     shop.both("INSERT INTO quick VALUES (2)");
+  }
+
+  @Test
+  void mindsATriggerThatTheUserCannotSee() throws SQLException {
+    String user = "writer_" + shop.cluster.name();
+    for (Database shard : shop.cluster.shards()) {
+      shard
+          .server()
+          .executeAsRoot(
+              "CREATE USER " + user + " IDENTIFIED BY '" + Database.PASSWORD + "'",
+              "GRANT SELECT, INSERT, UPDATE, DELETE ON " + shard.name() + ".* TO " + user,
+              "GRANT SELECT ON _averti_" + shard.name() + ".* TO " + user);
+    }
+    shop.both("CREATE TRIGGER unseen BEFORE INSERT ON log FOR EACH ROW SET NEW.what = 'new'");
+    String url = shop.cluster.url().replace("user=" + Database.USER, "user=" + user);
+    try (Connection writer = DriverManager.getConnection(url + "&nonAtomic=true")) {
+      String move = "UPDATE log SET user_id = 3 WHERE user_id = 5";
+      shop.run(writer, "INSERT INTO log VALUES (5, 'old')");
+      assertThat(shop.failure(writer, move).getMessage()).contains("trigger");
+      shop.both("DROP TRIGGER unseen");
+      assertThat(outcome(writer, move)).containsExactly("count 1");
+      shop.run(writer, "DELETE FROM log WHERE user_id = 3");
+    }
   }
 
   @Test

@@ -1,0 +1,67 @@
+package dev.averti.catalog;
+
+import dev.averti.map.Shard;
+import dev.averti.pool.Identity;
+import dev.averti.schema.ObjectKind;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * A copy of a shard's triggers, in {@code _triggers}. A server hides them from a user who lacks the
+ * TRIGGER grant, as an application's often does, but that user's writes still fire them.
+ */
+final class TriggerNotes {
+  private final Connection connection;
+  private final Shard shard;
+  private final String notes;
+
+  TriggerNotes(Connection connection, Shard shard) {
+    this.connection = connection;
+    this.shard = shard;
+    this.notes = Definitions.qualified(Identity.database(shard), "_triggers");
+  }
+
+  /** The bodies of a table's triggers. */
+  List<String> read(String table) throws SQLException {
+    try {
+      String sql = "SELECT body FROM " + notes + " WHERE table_name = ? ORDER BY name";
+      return Rows.texts(connection, sql, table);
+    } catch (SQLException e) {
+      if (Rows.isMissingTable(e) || Rows.isDenied(e)) {
+        return List.of();
+      }
+      throw e;
+    }
+  }
+
+  /** Notes all the triggers that this user can see, and says how many rows that changed. */
+  int write() throws SQLException {
+    Rows.execute(
+        connection,
+        """
+        CREATE TABLE IF NOT EXISTS %s (
+          name VARCHAR(64) PRIMARY KEY, table_name VARCHAR(64) NOT NULL, body LONGTEXT NOT NULL
+        ) ENGINE InnoDB, CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"""
+            .formatted(notes));
+    return Rows.update(
+        connection,
+        ("REPLACE INTO %s SELECT trigger_name, event_object_table, action_statement FROM"
+                + " information_schema.triggers WHERE trigger_schema = ? AND action_statement <> ''")
+            .formatted(notes),
+        shard.database());
+  }
+
+  /** Forgets a trigger, or all of a table's, and says how many that were. */
+  int delete(ObjectKind kind, String name) throws SQLException {
+    String column = kind == ObjectKind.TABLE ? "table_name" : "name";
+    try {
+      return Rows.update(connection, "DELETE FROM " + notes + " WHERE " + column + " = ?", name);
+    } catch (SQLException e) {
+      if (Rows.isMissingTable(e)) {
+        return 0;
+      }
+      throw e;
+    }
+  }
+}
