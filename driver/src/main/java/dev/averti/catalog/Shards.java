@@ -61,9 +61,9 @@ final class Shards {
   }
 
   TableState state(Shard shard, Definition table) throws SQLException {
-    String create =
-        on(shard, c -> new Definitions(c, shard.database(), table.name()).createStatement());
-    return TableState.of(table, Rows.orEmpty(create), shard.database());
+    SqlFunction<Connection, String> create =
+        c -> Rows.orEmpty(new Definitions(c, shard.database(), table.name()).createStatement());
+    return TableState.of(table, on(shard, create), shard.database());
   }
 
   /** Any one server stands for all. */

@@ -212,7 +212,7 @@ class StoredCodeTest {
       shard
           .server()
           .executeAsRoot(
-              "CREATE USER " + user + " IDENTIFIED BY '" + Database.PASSWORD + "'",
+              "CREATE USER IF NOT EXISTS " + user + " IDENTIFIED BY '" + Database.PASSWORD + "'",
               "GRANT SELECT, INSERT, UPDATE, DELETE ON " + shard.name() + ".* TO " + user,
               "GRANT SELECT ON _averti_" + shard.name() + ".* TO " + user);
     }
