@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.averti.catalog.Pending;
 import dev.averti.catalog.ShardCatalog;
-import dev.averti.cluster.Znodes;
 import dev.averti.map.MappedTable;
 import dev.averti.map.Shard;
 import dev.averti.plan.SchemaChange;
@@ -272,7 +271,9 @@ final class SchemaChanges {
    */
   private void outlastOldDefinitions(Map<Subject, Definition> before) {
     long deadline = System.nanoTime() + Catalog.TRUSTED_NANOS;
-    if (homeFirst.size() > 1 && (changedProgram || hasChanged(before)) && hasPeers()) {
+    if (homeFirst.size() > 1
+        && (changedProgram || hasChanged(before))
+        && execution.session.hasPeers()) {
       try {
         NANOSECONDS.sleep(deadline - System.nanoTime());
       } catch (InterruptedException e) {
@@ -283,13 +284,5 @@ final class SchemaChanges {
 
   private boolean hasChanged(Map<Subject, Definition> before) {
     return !before.isEmpty() && !definitions().entrySet().containsAll(before.entrySet());
-  }
-
-  private boolean hasPeers() {
-    try (Znodes znodes = Znodes.connect(execution.session.url())) {
-      return znodes.drivers().size() > 1;
-    } catch (SQLException unknown) {
-      return true;
-    }
   }
 }
