@@ -30,11 +30,12 @@ INSERT INTO seats VALUES (1,5,3);
 -- Not co-located, so that values must be carried between them.
 CREATE TABLE sources (id INT PRIMARY KEY, size ENUM('small','big','7'), tags SET('x','y'), made YEAR,
   word VARCHAR(8) COLLATE utf8mb4_general_ci, latin VARCHAR(8) CHARACTER SET latin1, digits VARBINARY(4),
-  day DATE, clock TIME, bits BIT(8));
-INSERT INTO sources VALUES (1,'big','x,y',2024,'Abc','å"\\','12','2024-02-29','10:00:00',b'01000001'),
-  (2,'small','',1999,'😀','€','7','1999-12-31','00:00:01',b'00110001'),
-  (4,'7',NULL,NULL,NULL,'',NULL,NULL,NULL,NULL);
-CREATE TABLE targets (id INT PRIMARY KEY, number BIGINT, word VARCHAR(12) COLLATE utf8mb4_bin);
-INSERT INTO targets VALUES (1,0,'abc'), (2,0,'Abc'), (4,0,'big'), (5,0,NULL);
+  day DATE, clock TIME, bits BIT(8), seen TIMESTAMP(3) NULL);
+INSERT INTO sources VALUES (1,'big','x,y',2024,'Abc','å"\\','12','2024-02-29','10:00:00',b'01000001','2025-01-01 00:00:00.5'),
+  (2,'small','',1999,'😀','€','7','1999-12-31','00:00:01',b'00110001',NULL),
+  (4,'7',NULL,NULL,NULL,'',NULL,NULL,NULL,NULL,NULL);
+CREATE TABLE targets (id INT PRIMARY KEY, number BIGINT, word VARCHAR(12) COLLATE utf8mb4_bin,
+  seen TIMESTAMP(3) NULL DEFAULT '2024-01-01 00:00:00');
+INSERT INTO targets (id, number, word) VALUES (1,0,'abc'), (2,0,'Abc'), (4,0,'big'), (5,0,NULL);
 
 CREATE TABLE log (id INT PRIMARY KEY AUTO_INCREMENT, note VARCHAR(20));

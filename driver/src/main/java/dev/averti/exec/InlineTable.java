@@ -37,16 +37,9 @@ final class InlineTable {
       String type = type(column, fields[i], part);
       declared.add("c" + i + " " + type + " PATH '$[" + i + "]'");
       String value = value("c" + i, column, fields[i]);
-      // A COLLATE clause would outrank other columns' collations, so text becomes a column again.
-      if (column != null && column.collation() != null) {
-        texts.add(
-            "t"
-                + i
-                + " "
-                + textType(column, column.collation())
-                + " PATH '$["
-                + decoded.size()
-                + "]'");
+      String stored = storedType(column);
+      if (stored != null) {
+        texts.add("t" + i + " " + stored + " PATH '$[" + decoded.size() + "]'");
         decoded.add(value);
         value = "t" + i;
       }
@@ -140,11 +133,20 @@ final class InlineTable {
         : "CONVERT(CONVERT(UNHEX(" + name + ") USING " + Cells.charset(field) + ") USING utf8mb4)";
   }
 
-  private static String textType(Column column, String collation) {
+  /**
+   * The type of a value that must become a column again, as no expression is quite like one: a
+   * COLLATE clause outranks other columns' collations, and FROM_UNIXTIME gives a DATETIME.
+   */
+  private static @Nullable String storedType(@Nullable Column column) {
+    if (column != null && column.type().equals("timestamp")) {
+      return "TIMESTAMP(" + column.size() + ")";
+    } else if (column == null || column.collation() == null) {
+      return null;
+    }
     return (column.size() <= 1000 ? "VARCHAR(" + column.size() + ")" : "LONGTEXT")
         + " CHARACTER SET "
-        + Names.quote(collation.split("_", -1)[0])
+        + Names.quote(column.collation().split("_", -1)[0])
         + " COLLATE "
-        + Names.quote(collation);
+        + Names.quote(column.collation());
   }
 }

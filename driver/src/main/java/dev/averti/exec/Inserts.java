@@ -225,7 +225,7 @@ final class Inserts {
   }
 
   Text text(List<Placed> some, int shard) throws SQLException {
-    if (insert.whole() != null && some.size() == rows.size() && !generates()) {
+    if (insert.listsColumns() && some.size() == rows.size() && !generates()) {
       return insert.whole().render(execution, execution.shard(shard));
     }
     Template.Output out =

@@ -11,6 +11,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,14 +25,16 @@ record Ledger(String name, String columns) {
   <T> @Nullable T read(
       Topology topology, String sql, SqlFunction<ResultSet, T> reader, Object... values)
       throws SQLException {
-    return run(
-        topology,
-        sql,
-        values,
-        statement -> {
-          ResultSet row = statement.executeQuery();
-          return row.next() ? reader.apply(row) : null;
-        });
+    Optional<T> first =
+        run(
+            topology,
+            sql,
+            values,
+            statement -> {
+              ResultSet row = statement.executeQuery();
+              return row.next() ? Optional.of(reader.apply(row)) : Optional.<T>empty();
+            });
+    return first.orElse(null);
   }
 
   /** Says whether the statement changed a row. */
@@ -39,7 +42,7 @@ record Ledger(String name, String columns) {
     return run(topology, sql, values, statement -> statement.executeUpdate() > 0);
   }
 
-  private <T extends @Nullable Object> T run(
+  private <T> T run(
       Topology topology, String sql, Object[] values, SqlFunction<PreparedStatement, T> work)
       throws SQLException {
     Shard home = topology.map().home();

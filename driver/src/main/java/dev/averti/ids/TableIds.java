@@ -18,6 +18,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -130,15 +131,17 @@ public final class TableIds {
   public @Nullable BigInteger pass(Topology topology, Definition table, BigInteger id, boolean asks)
       throws SQLException {
     boolean snowflake = isSnowflake(topology, table);
-    return this.<@Nullable BigInteger>locked(
-        () -> {
-          if (asks && !snowflake) {
-            return sequence.claim(topology, most(table), id);
-          }
-          sequence.pass(topology, most(table), id);
-          snowflakes.pass(snowflake ? signed(id) : 0);
-          return null;
-        });
+    Optional<BigInteger> inUse =
+        locked(
+            () -> {
+              if (asks && !snowflake) {
+                return Optional.ofNullable(sequence.claim(topology, most(table), id));
+              }
+              sequence.pass(topology, most(table), id);
+              snowflakes.pass(snowflake ? signed(id) : 0);
+              return Optional.<BigInteger>empty();
+            });
+    return inUse.orElse(null);
   }
 
   /** See {@link Sequence#resurvey}. */
@@ -160,7 +163,7 @@ public final class TableIds {
         && sharded.snowflake();
   }
 
-  private <T extends @Nullable Object> T locked(SqlSupplier<T> work) throws SQLException {
+  private <T> T locked(SqlSupplier<T> work) throws SQLException {
     lock.lock();
     try {
       return work.get();

@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
  * An INSERT or REPLACE of listed rows, each of which goes to its key's shard.
  *
  * @param key null for a reference table, whose rows go to every shard
- * @param whole the statement, for when one shard takes every row and no id is generated; null if it
- *     lists no columns, since the server might not have them in the order that it is routed by
+ * @param whole the statement, for when one shard takes every row and no id is generated
+ * @param listsColumns if not, it is never sent whole, since a server might not have the columns in
+ *     the order that it is routed by
  * @param head up to the first row; it names the AUTO_INCREMENT column even if the user did not
  * @param tail from after the last row
  * @param reassignedKeys what ON DUPLICATE KEY UPDATE sets the key to, other than its own value
@@ -22,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 public record Insert(
     Definition table,
     @Nullable ShardKey key,
-    @Nullable Whole whole,
+    Whole whole,
+    boolean listsColumns,
     Template head,
     List<Row> rows,
     Template tail,

@@ -365,7 +365,8 @@ final class InsertPlanner {
     return new Insert(
         table,
         key,
-        insert.columns() == null ? null : whole,
+        whole,
+        insert.columns() != null,
         head.done(),
         rows,
         splice.write().copy(tail).done(),
