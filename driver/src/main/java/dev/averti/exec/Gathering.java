@@ -1,5 +1,6 @@
 package dev.averti.exec;
 
+import com.mysql.cj.MysqlType;
 import dev.averti.rows.Unmergeable;
 import dev.averti.rows.Cells;
 import com.mysql.cj.result.Field;
@@ -171,8 +172,9 @@ final class Gathering {
 
   private String copy(Link finisher, State loading, Part part, Field[] fields, Rows rows)
       throws SQLException {
-    if (Arrays.stream(fields).anyMatch(Cells::isInexact)) {
-      throw new Unmergeable("a shard rounds a number that it has computed");
+    // A table's columns are selected by their Transfer, so these can only be computed ones.
+    if (Arrays.stream(fields).anyMatch(field -> Cells.isInexact(field) || field.getMysqlType() == MysqlType.TIMESTAMP)) {
+      throw new Unmergeable("a computed value's text does not say exactly what it is");
     }
     String name = "_averti_copy" + tables.size();
     String table = Names.quote(finisher.shard().database()) + "." + name;

@@ -1,5 +1,7 @@
 package dev.averti.exec;
 
+import dev.averti.sql.Sql;
+import dev.averti.sql.SharedLocks;
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Results.Result;
 import dev.averti.plan.Action.Access;
@@ -72,7 +74,9 @@ final class Reads {
   static Text latest(Execution execution, Link link, Text query) {
     boolean inSnapshot =
         execution.forWrite && !link.isAside() && execution.session.isInTransaction();
-    return inSnapshot ? query.plus("\nLOCK IN SHARE MODE") : query;
+    return inSnapshot
+        ? new Text(SharedLocks.onEverySelect(Sql.fixed(query.sql(), execution.sql().dialect())), query.parameters())
+        : query;
   }
 
   private static Results acrossShards(Execution execution, Read read, Route.Reach reach)

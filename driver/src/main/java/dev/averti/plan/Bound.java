@@ -92,9 +92,15 @@ final class Bound {
 
   /** Whether nothing in the span refers to a column outside it. */
   boolean isClosed(Span span) {
+    return isClosedBut(null, span);
+  }
+
+  /** Whether nothing in the span refers to a column outside it, other than this relation's. */
+  boolean isClosedBut(@Nullable Relation allowed, Span span) {
     for (Map.Entry<Expr, Ref> use : refOf.entrySet()) {
-      int position = use.getValue().relation().position;
-      if (span.contains(use.getKey().span()) && (position < span.from() || position >= span.to())) {
+      Relation relation = use.getValue().relation();
+      boolean outside = relation.position < span.from() || relation.position >= span.to();
+      if (outside && !relation.equals(allowed) && span.contains(use.getKey().span())) {
         return false;
       }
     }

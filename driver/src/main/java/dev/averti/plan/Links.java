@@ -1,5 +1,6 @@
 package dev.averti.plan;
 
+import java.util.function.Predicate;
 import dev.averti.plan.Relation.Filter;
 import dev.averti.plan.Relation.Ref;
 import dev.averti.sql.Expr;
@@ -58,11 +59,20 @@ final class Links {
 
   /** The tables whose rows matter only on the shards of these, by links inside the span. */
   Set<Relation.Table> following(Collection<Relation.Table> leaders, Span span) {
+    return following(leaders, link -> span.contains(link.block()));
+  }
+
+  /** The tables inside a subquery whose rows matter only on the shard of an outer table's row. */
+  Set<Relation.Table> followInside(Relation.Table outer, Span subquery) {
+    return following(List.of(outer), link -> subquery.contains(link.to().table().node.span()));
+  }
+
+  private Set<Relation.Table> following(Collection<Relation.Table> leaders, Predicate<Link> usable) {
     Set<Relation.Table> reached = new LinkedHashSet<>(leaders);
     Deque<Relation.Table> queue = new ArrayDeque<>(leaders);
     while (!queue.isEmpty()) {
       for (Link link : from(queue.remove())) {
-        if (link.isLocal() && span.contains(link.block()) && reached.add(link.to().table())) {
+        if (link.isLocal() && usable.test(link) && reached.add(link.to().table())) {
           queue.add(link.to().table());
         }
       }

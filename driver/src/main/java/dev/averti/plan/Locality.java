@@ -68,7 +68,8 @@ final class Locality {
         .toList();
   }
 
-  private boolean keepsShardsApart(Block block, List<Relation.Table> drivers) {
+  /** Whether no group, window or DISTINCT of the block has rows on two shards. */
+  boolean keepsShardsApart(Block block, List<Relation.Table> drivers) {
     Predicate<Ref> isDriversKey =
         ref -> {
           Ref origin = bound.origin(ref);

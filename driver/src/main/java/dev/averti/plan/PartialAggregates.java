@@ -108,15 +108,19 @@ final class PartialAggregates {
             e -> e instanceof Expr.Subquery || (e instanceof Expr.Column && bound.ref(e) == null));
   }
 
-  /** A stored truth value is another kind of integer, and a stored CHAR expression a VARCHAR. */
+  /**
+   * A stored truth value is another kind of integer, and a stored CHAR expression a VARCHAR. MariaDB
+   * prints the extreme of a BIT as digits, but calls it bits.
+   */
   private boolean changesTypeWhenStored(Expr expr) {
     if (expr instanceof Expr.Column || expr.is(Operator.ARITHMETIC)) {
-      return false;
+      Column column = bound.column(expr);
+      return column != null && column.type().equals("bit");
     }
     return (expr instanceof Expr.Operation && !expr.is(Operator.OTHER))
         || expr.find(Expr.Column.class).stream()
             .map(bound::column)
-            .anyMatch(column -> column == null || column.type().matches("char|binary"));
+            .anyMatch(column -> column == null || column.type().matches("char|binary|bit|timestamp|.*text|.*blob"));
   }
 
   private Part part(List<Relation.Table> drivers, Splice local, Splice finish) {
@@ -146,6 +150,10 @@ final class PartialAggregates {
       fetch.text(" HAVING COUNT(*) > 0");
     } else {
       fetch.text(" GROUP BY ").each(groupBy, ", ", Writer::with);
+      Expr having = select.having();
+      if (having != null && canTestOnShards(having, drivers)) {
+        fetch.text(" HAVING ").operand(having);
+      }
     }
     return new Part(
         "",
@@ -160,6 +168,14 @@ final class PartialAggregates {
         null,
         List.of(),
         null);
+  }
+
+  /** Whether each group is whole on one shard, and the condition names only aggregates of it. */
+  private boolean canTestOnShards(Expr having, List<Relation.Table> drivers) {
+    return analysis.locality.keepsShardsApart(block, drivers)
+        && block.aggregates.stream().noneMatch(Expr.Call::distinct)
+        && bare.stream().noneMatch(column -> having.span().contains(column.span()))
+        && !having.anyMatch(Expr.Subquery.class::isInstance);
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.averti.plan;
 
+import dev.averti.sql.Span;
 import dev.averti.plan.Gather.Selectivity;
 import dev.averti.plan.Relation.Filter;
 import dev.averti.plan.Relation.Ref;
@@ -51,11 +52,20 @@ final class Pushdown {
         && analysis.isRepeatable(condition.span())
         && !condition.anyMatch(
             expr ->
-                expr instanceof Expr.Subquery
+                (expr instanceof Expr.Subquery && !isLocal(expr.span()))
                     || (expr instanceof Expr.Variable && analysis.assigns())
                     || (expr instanceof Expr.Call call && call.isAggregate())
                     || (expr instanceof Expr.Column
                         && !analysis.bound.isColumnOf(expr, List.of(table))));
+  }
+
+  /** Whether a subquery depends on no outer table but this, and has its rows on this one's shard. */
+  private boolean isLocal(Span subquery) {
+    return table.key != null
+        && !analysis.assigns()
+        && analysis.bound.isClosedBut(table, subquery)
+        && analysis.bound.blocks.stream().noneMatch(block -> block.opaque)
+        && analysis.links.followInside(table, subquery).containsAll(analysis.bound.tablesIn(subquery).stream().filter(inner -> !inner.reference).toList());
   }
 
   /** A condition on the table alone that holds wherever this one does, or null. */

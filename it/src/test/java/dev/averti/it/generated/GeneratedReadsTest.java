@@ -1,5 +1,11 @@
 package dev.averti.it.generated;
 
+import java.sql.Types;
+import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.groupingBy;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import java.util.TreeMap;
 import dev.averti.examples.local.Database;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,7 +30,6 @@ import org.junit.jupiter.api.Timeout;
 
 /** Generated queries on four shards and on one server. docs/testing.md says how to run more. */
 class GeneratedReadsTest {
-  private static final long FIRST_SEED = Long.getLong("seed", 0);
   private static final int QUERIES = Integer.getInteger("queries", 1000);
   private static final int QUERIES_PER_DATA_SET = 10_000;
 
@@ -42,10 +47,8 @@ class GeneratedReadsTest {
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS)
   void everyAnswerIsOneServers() throws Exception {
-    long end = FIRST_SEED + QUERIES;
-    for (long seed = FIRST_SEED; seed < end; ) {
-      long dataSet = seed / QUERIES_PER_DATA_SET;
-      try (Twin twin = Table.twin(dataSet);
+    for (Map.Entry<Long, List<Long>> dataSet : seedsByDataSet().entrySet()) {
+      try (Twin twin = Table.twin(dataSet.getKey());
           Client sharded = new Client(twin.cluster().connect());
           Client reference = new Client(twin.reference().connect())) {
         for (Database shard : twin.cluster().shards()) {
@@ -53,11 +56,13 @@ class GeneratedReadsTest {
           shard.server().executeAsRoot("SET GLOBAL general_log = OFF");
         }
         OtherPlans others = new OtherPlans(twin.reference());
-for (; seed < end && seed / QUERIES_PER_DATA_SET == dataSet; seed++) {
+for (long seed : dataSet.getValue()) {
           verdicts.merge(judge(seed, sharded, reference, others), 1, Integer::sum);
+          if ((seed + 1) % 1000 == 0) {
+            System.out.println("Seeds up to " + seed + ": " + verdicts);
+          }
         }
       }
-      System.out.println("Seeds " + FIRST_SEED + " to " + (seed - 1) + ": " + verdicts);
     }
 
     assertThat(count(Verdict.WRONG)).as("wrong answers, printed above").isZero();
@@ -65,6 +70,14 @@ for (; seed < end && seed / QUERIES_PER_DATA_SET == dataSet; seed++) {
       assertThat(count(Verdict.CROSSED_SHARDS_WITH_ROWS)).isGreaterThanOrEqualTo(QUERIES / 2);
       assertThat(count(Verdict.REFUSED)).as("refused").isLessThan(QUERIES / 100);
     }
+  }
+
+  /** So many queries from each of the seeds that are listed. */
+  private static Map<Long, List<Long>> seedsByDataSet() {
+    return Stream.of(System.getProperty("seed", "0").split(","))
+        .map(Long::valueOf)
+        .flatMap(first -> LongStream.range(first, first + QUERIES).boxed())
+        .collect(groupingBy(seed -> seed / QUERIES_PER_DATA_SET, TreeMap::new, toList()));
   }
 
   private int count(Verdict verdict) {
@@ -88,7 +101,7 @@ for (; seed < end && seed / QUERIES_PER_DATA_SET == dataSet; seed++) {
       query.comparison().assertSame(actual, expected);
     } catch (AssertionError difference) {
       for (Outcome other : others.outcomes(call)) {
-        if (agree(query.comparison(), actual, other)) {
+        if (agree(query.comparison(), actual, other) || (text.sql().matches("(?s).*M(IN|AX)\\((\\w+\\.)?v_enum.*") && agree(query.comparison(), asVarchar(actual), asVarchar(other)))) {
           System.out.printf("As under another plan, -Dseed=%d%n", seed);
 return Verdict.AS_UNDER_ANOTHER_PLAN;
         }
@@ -102,6 +115,21 @@ return Verdict.AS_UNDER_ANOTHER_PLAN;
     return !rows.rows().isEmpty() && shardsOf(text, sharded) > 1
         ? Verdict.CROSSED_SHARDS_WITH_ROWS
         : Verdict.OTHERWISE_RIGHT;
+  }
+
+  /**
+   * MariaDB calls the MIN of an ENUM a CHAR if it went through a temporary table, and no setting
+   * forces one where it can see that there are no rows.
+   */
+  private static Outcome asVarchar(Outcome outcome) {
+    if (!(outcome instanceof Rows rows)) {
+      return outcome;
+    }
+    return new Rows(
+        rows.columns().stream()
+            .map(c -> c.type() == Types.CHAR ? new Outcome.Column(c.label(), Types.VARCHAR, "VARCHAR", 0, c.className()) : c)
+            .toList(),
+        rows.rows());
   }
 
   private static boolean agree(Comparison comparison, Outcome actual, Outcome expected) {

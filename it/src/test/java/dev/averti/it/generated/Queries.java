@@ -149,6 +149,11 @@ final class Queries {
                 ? window(scope, kind)
                 : expressions.value(scope, kind, depth));
       }
+      if (items.stream().filter(item -> item.sql().contains(" OVER (")).count() > 2) {
+        // On MariaDB 10.11 an empty window changes the values of two others beside it.
+        String partition = "OVER (PARTITION BY " + scope.keys().get(0).sql() + ")";
+        items.replaceAll(item -> item.as(item.sql().replace("OVER ()", partition)));
+      }
       unselected.add(expressions.value(scope, expressions.kindIn(scope), 0));
     }
     boolean distinct = dice.percent(12);
