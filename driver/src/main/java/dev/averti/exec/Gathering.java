@@ -1,5 +1,6 @@
 package dev.averti.exec;
 
+import dev.averti.support.Errors;
 import com.mysql.cj.MysqlType;
 import dev.averti.rows.Unmergeable;
 import dev.averti.rows.Cells;
@@ -41,6 +42,8 @@ import org.jspecify.annotations.Nullable;
 final class Gathering {
   /** Short enough for an index on any row format. */
   private static final int LONGEST_INDEXED = 191;
+
+  private static final int NO_SUCH_TABLE = 1146;
 
   private final Execution execution;
   private final Session session;
@@ -96,8 +99,7 @@ final class Gathering {
             .withReadOnly(false)
             .with("@@lock_wait_timeout", "10");
     if (!gather.checked().get()) {
-      execution.shards.checkSyntax(
-          finisher, reading.withReadOnly(false), read.whole().render(execution, finisher.shard()));
+      checkSyntax(finisher, reading.withReadOnly(false));
       gather.checked().set(true);
     }
     boolean groups = gather.parts().stream().anyMatch(part -> part.table().isEmpty());
@@ -156,6 +158,20 @@ final class Gathering {
     } catch (SQLException | RuntimeException | Error e) {
       scatter.close();
       throw e;
+    }
+  }
+
+  private void checkSyntax(Link finisher, State state) throws SQLException {
+    try {
+      execution.shards.checkSyntax(finisher, state, read.whole().render(execution, finisher.shard()));
+    } catch (SQLException e) {
+      if (e.getErrorCode() != NO_SUCH_TABLE || !session.hasPinned()) {
+        throw e;
+      }
+      // Throws if the session's own connection does not know the table either.
+      execution.shards.checkSyntax();
+      throw Errors.refused(
+          "A temporary table cannot be joined to rows on other shards. Use an ordinary table, or read its rows first and pass them as parameters.");
     }
   }
 

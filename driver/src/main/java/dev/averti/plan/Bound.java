@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A query whose names the {@link Binder} has resolved, and how its columns relate to tables'. */
 final class Bound {
-  /** Two columns that USING or NATURAL makes equal. */
+  /** Two columns that a join makes equal. */
   record Pair(Ref left, Ref right) {}
 
   /** Each block comes before those inside it. */

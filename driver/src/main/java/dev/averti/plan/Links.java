@@ -114,6 +114,10 @@ final class Links {
       List<Expr> operands = conjunct.children();
       if (conjunct.is(Operator.EXISTS)) {
         exists(operands.get(0), narrowed, block);
+      } else if (conjunct.is(Operator.OR)) {
+        Set<Bound.Pair> common = equalities(operands.get(0));
+        operands.forEach(alternative -> common.retainAll(equalities(alternative)));
+        common.forEach(pair -> narrow(pair.left(), bound.origin(pair.right()), narrowed, block));
       } else if (conjunct.is(Operator.EQUALS)) {
         equate(bound.ref(operands.get(0)), bound.ref(operands.get(1)), narrowed, block);
         among(operands.get(0), operands.get(1), narrowed, block);
@@ -125,6 +129,20 @@ final class Links {
         link(bound.origin(bound.ref(operands.get(0))), bound.targets(subquery.query(), 0), block);
       }
     }
+  }
+
+  /** The columns that are equal wherever a condition holds, each pair in both orders. */
+  private Set<Bound.Pair> equalities(Expr condition) {
+    Set<Bound.Pair> pairs = new LinkedHashSet<>();
+    for (Expr conjunct : Expr.conjuncts(condition)) {
+      Ref a = conjunct.is(Operator.EQUALS) ? bound.ref(conjunct.children().get(0)) : null;
+      Ref b = a == null ? null : bound.ref(conjunct.children().get(1));
+      if (a != null && b != null) {
+        pairs.add(new Bound.Pair(a, b));
+        pairs.add(new Bound.Pair(b, a));
+      }
+    }
+    return pairs;
   }
 
   private void filter(Expr conjunct, Map<Relation, Boolean> narrowed) {
