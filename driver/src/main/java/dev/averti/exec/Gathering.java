@@ -1,9 +1,6 @@
 package dev.averti.exec;
 
-import dev.averti.support.Errors;
 import com.mysql.cj.MysqlType;
-import dev.averti.rows.Unmergeable;
-import dev.averti.rows.Cells;
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Scatter.Reading;
 import dev.averti.plan.Gather;
@@ -14,15 +11,17 @@ import dev.averti.plan.Route;
 import dev.averti.plan.Template;
 import dev.averti.plan.Template.Hole;
 import dev.averti.plan.Template.Text;
+import dev.averti.rows.Cells;
 import dev.averti.rows.Rows;
 import dev.averti.rows.ServerRows;
+import dev.averti.rows.Unmergeable;
 import dev.averti.schema.Column;
 import dev.averti.session.Harvest;
 import dev.averti.session.Link;
 import dev.averti.session.Session;
 import dev.averti.session.State;
 import dev.averti.session.Variables;
-
+import dev.averti.support.Errors;
 import dev.averti.support.Names;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -63,7 +62,7 @@ final class Gathering {
   }
 
   Results run() throws SQLException {
-    
+
     int shard = gather.finisher(reach, execution.home().index());
     if (execution.effects().readsClock()) {
       execution.stopClock(shard);
@@ -163,7 +162,8 @@ final class Gathering {
 
   private void checkSyntax(Link finisher, State state) throws SQLException {
     try {
-      execution.shards.checkSyntax(finisher, state, read.whole().render(execution, finisher.shard()));
+      execution.shards.checkSyntax(
+          finisher, state, read.whole().render(execution, finisher.shard()));
     } catch (SQLException e) {
       if (e.getErrorCode() != NO_SUCH_TABLE || !session.hasPinned()) {
         throw e;
@@ -189,7 +189,8 @@ final class Gathering {
   private String copy(Link finisher, State loading, Part part, Field[] fields, Rows rows)
       throws SQLException {
     // A table's columns are selected by their Transfer, so these can only be computed ones.
-    if (Arrays.stream(fields).anyMatch(field -> Cells.isInexact(field) || field.getMysqlType() == MysqlType.TIMESTAMP)) {
+    if (Arrays.stream(fields)
+        .anyMatch(field -> Cells.isInexact(field) || field.getMysqlType() == MysqlType.TIMESTAMP)) {
       throw new Unmergeable("a computed value's text does not say exactly what it is");
     }
     String name = "_averti_copy" + tables.size();

@@ -1,7 +1,5 @@
 package dev.averti.exec;
 
-import dev.averti.sql.Sql;
-import dev.averti.sql.SharedLocks;
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Results.Result;
 import dev.averti.plan.Action.Access;
@@ -15,6 +13,8 @@ import dev.averti.rows.Rows;
 import dev.averti.rows.Unmergeable;
 import dev.averti.session.Diagnostics;
 import dev.averti.session.Link;
+import dev.averti.sql.SharedLocks;
+import dev.averti.sql.Sql;
 import dev.averti.support.Errors;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -75,7 +75,9 @@ final class Reads {
     boolean inSnapshot =
         execution.forWrite && !link.isAside() && execution.session.isInTransaction();
     return inSnapshot
-        ? new Text(SharedLocks.onEverySelect(Sql.fixed(query.sql(), execution.sql().dialect())), query.parameters())
+        ? new Text(
+            SharedLocks.onEverySelect(Sql.fixed(query.sql(), execution.sql().dialect())),
+            query.parameters())
         : query;
   }
 
@@ -93,7 +95,7 @@ final class Reads {
         }
       }
     }
-    
+
     try {
       return new Gathering(execution, read, read.gather(), reach).run();
     } catch (Unmergeable e) {

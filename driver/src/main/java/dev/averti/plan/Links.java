@@ -1,6 +1,5 @@
 package dev.averti.plan;
 
-import java.util.function.Predicate;
 import dev.averti.plan.Relation.Filter;
 import dev.averti.plan.Relation.Ref;
 import dev.averti.sql.Expr;
@@ -17,6 +16,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,7 +67,8 @@ final class Links {
     return following(List.of(outer), link -> subquery.contains(link.to().table().node.span()));
   }
 
-  private Set<Relation.Table> following(Collection<Relation.Table> leaders, Predicate<Link> usable) {
+  private Set<Relation.Table> following(
+      Collection<Relation.Table> leaders, Predicate<Link> usable) {
     Set<Relation.Table> reached = new LinkedHashSet<>(leaders);
     Deque<Relation.Table> queue = new ArrayDeque<>(leaders);
     while (!queue.isEmpty()) {

@@ -1,6 +1,5 @@
 package dev.averti.plan;
 
-import dev.averti.sql.Expr.Operator;
 import dev.averti.plan.Gather.Part;
 import dev.averti.plan.Gather.Shipped;
 import dev.averti.plan.Relation.Ref;
@@ -8,6 +7,7 @@ import dev.averti.plan.Splice.Writer;
 import dev.averti.plan.Template.Hole;
 import dev.averti.schema.Column;
 import dev.averti.sql.Expr;
+import dev.averti.sql.Expr.Operator;
 import dev.averti.sql.Keywords;
 import dev.averti.sql.Query.Item;
 import dev.averti.sql.Query.Select;
@@ -45,6 +45,7 @@ final class PartialAggregates {
   private final String alias;
   private final List<Shipped> columns = new ArrayList<>();
   private final List<Consumer<Writer>> expressions = new ArrayList<>();
+
   /** For each column, an expression of the type that its copy must have. */
   private final List<Consumer<Writer>> types = new ArrayList<>();
 
@@ -109,8 +110,8 @@ final class PartialAggregates {
   }
 
   /**
-   * A stored truth value is another kind of integer, and a stored CHAR expression a VARCHAR. MariaDB
-   * prints the extreme of a BIT as digits, but calls it bits.
+   * A stored truth value is another kind of integer, and a stored CHAR expression a VARCHAR.
+   * MariaDB prints the extreme of a BIT as digits, but calls it bits.
    */
   private boolean changesTypeWhenStored(Expr expr) {
     if (expr instanceof Expr.Column || expr.is(Operator.ARITHMETIC)) {
@@ -120,7 +121,10 @@ final class PartialAggregates {
     return (expr instanceof Expr.Operation && !expr.is(Operator.OTHER))
         || expr.find(Expr.Column.class).stream()
             .map(bound::column)
-            .anyMatch(column -> column == null || column.type().matches("char|binary|bit|timestamp|.*text|.*blob"));
+            .anyMatch(
+                column ->
+                    column == null
+                        || column.type().matches("char|binary|bit|timestamp|.*text|.*blob"));
   }
 
   private Part part(List<Relation.Table> drivers, Splice local, Splice finish) {
@@ -239,8 +243,16 @@ final class PartialAggregates {
     if (SortKeys.isExtreme(call)) {
       // The result's type follows from the argument's, and from whether that is a mere column.
       Expr argument = call.arguments().get(0);
-      String extreme = send(nextName(), bound.column(argument), writer -> writer.copy(call.span()), writer -> writer.operand(argument));
-      return name + "(" + (argument instanceof Expr.Column ? extreme : "COALESCE(" + extreme + ")") + ")";
+      String extreme =
+          send(
+              nextName(),
+              bound.column(argument),
+              writer -> writer.copy(call.span()),
+              writer -> writer.operand(argument));
+      return name
+          + "("
+          + (argument instanceof Expr.Column ? extreme : "COALESCE(" + extreme + ")")
+          + ")";
     }
     String partial = send(null, writer -> writer.copy(call.span()));
     return name.equals("COUNT")
@@ -256,7 +268,8 @@ final class PartialAggregates {
     return send(nextName(), column, expression, expression);
   }
 
-  private String send(String name, @Nullable Column column, Consumer<Writer> expression, Consumer<Writer> type) {
+  private String send(
+      String name, @Nullable Column column, Consumer<Writer> expression, Consumer<Writer> type) {
     columns.add(new Shipped(name, column, false));
     expressions.add(expression);
     types.add(type);

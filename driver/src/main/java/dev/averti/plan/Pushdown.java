@@ -1,12 +1,12 @@
 package dev.averti.plan;
 
-import dev.averti.sql.Span;
 import dev.averti.plan.Gather.Selectivity;
 import dev.averti.plan.Relation.Filter;
 import dev.averti.plan.Relation.Ref;
 import dev.averti.plan.Splice.Writer;
 import dev.averti.sql.Expr;
 import dev.averti.sql.Expr.Operator;
+import dev.averti.sql.Span;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -59,13 +59,21 @@ final class Pushdown {
                         && !analysis.bound.isColumnOf(expr, List.of(table))));
   }
 
-  /** Whether a subquery depends on no outer table but this, and has its rows on this one's shard. */
+  /**
+   * Whether a subquery depends on no outer table but this, and has its rows on this one's shard.
+   */
   private boolean isLocal(Span subquery) {
     return table.key != null
         && !analysis.assigns()
         && analysis.bound.isClosedBut(table, subquery)
         && analysis.bound.blocks.stream().noneMatch(block -> block.opaque)
-        && analysis.links.followInside(table, subquery).containsAll(analysis.bound.tablesIn(subquery).stream().filter(inner -> !inner.reference).toList());
+        && analysis
+            .links
+            .followInside(table, subquery)
+            .containsAll(
+                analysis.bound.tablesIn(subquery).stream()
+                    .filter(inner -> !inner.reference)
+                    .toList());
   }
 
   /** A condition on the table alone that holds wherever this one does, or null. */

@@ -6,7 +6,6 @@ import dev.averti.sql.Expr;
 import dev.averti.sql.Span;
 import dev.averti.sql.Sql;
 import dev.averti.sql.Token;
-
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -78,7 +78,8 @@ public final class Groups implements Rows {
         });
   }
 
-  private void average(Merge.Average average, Field[] fields, IntUnaryOperator position) throws Unmergeable {
+  private void average(Merge.Average average, Field[] fields, IntUnaryOperator position)
+      throws Unmergeable {
     int column = position.applyAsInt(average.column());
     checkExact(fields[column]);
     int sum = position.applyAsInt(average.sum());

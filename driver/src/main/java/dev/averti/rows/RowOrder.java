@@ -12,7 +12,6 @@ import java.util.function.IntUnaryOperator;
 
 /** Compares rows as their server does, without turning cells into objects. */
 public final class RowOrder {
-  
 
   private RowOrder() {}
 

@@ -1,13 +1,13 @@
 package dev.averti.rows;
 
-import com.mysql.cj.jdbc.exceptions.CommunicationsException;
-import java.io.IOException;
 import com.mysql.cj.exceptions.CJException;
+import com.mysql.cj.jdbc.exceptions.CommunicationsException;
 import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
 import com.mysql.cj.jdbc.result.ResultSetInternalMethods;
 import com.mysql.cj.protocol.ResultsetRows;
 import com.mysql.cj.result.Field;
 import com.mysql.cj.result.Row;
+import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;

@@ -105,7 +105,9 @@ public final class Expansion {
   }
 
   private void copy(Span span, int depth) throws SQLException {
-    if (out.size() > sql.size() * 2 + MOST_ADDED_TOKENS || uses > tables.size() + MOST_ADDED_USES || depth > Statement.MAX_DEPTH) {
+    if (out.size() > sql.size() * 2 + MOST_ADDED_TOKENS
+        || uses > tables.size() + MOST_ADDED_USES
+        || depth > Statement.MAX_DEPTH) {
       throw Errors.refused(
           "The statement's views and CTEs are too large once written out. Use fewer levels of"
               + " them, or name its shard with /* shard: on=... */.");

@@ -38,7 +38,9 @@ public final class SharedLocks {
     return text.toString();
   }
 
-  /** Where a SELECT's locking clause belongs. A later branch has no ORDER BY or LIMIT of its own. */
+  /**
+   * Where a SELECT's locking clause belongs. A later branch has no ORDER BY or LIMIT of its own.
+   */
   private static int end(Sql sql, int start, boolean laterBranch) {
     int at = start;
     for (int depth = 0; at < sql.size(); at++) {
@@ -50,7 +52,9 @@ public final class SharedLocks {
               || sql.has(at, "FOR", "UPDATE")
               || sql.has(at, "FOR", "SHARE")
               || sql.has(at, "LOCK", "IN")
-              || (laterBranch && (word.equals("LIMIT") || word.equals("ORDER")) && !sql.at(at - 1).is("FOR"));
+              || (laterBranch
+                  && (word.equals("LIMIT") || word.equals("ORDER"))
+                  && !sql.at(at - 1).is("FOR"));
       if (depth < 0 || (depth == 0 && ends && !sql.at(at - 1).is("."))) {
         break;
       }

@@ -1,11 +1,12 @@
 package dev.averti.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.CharBuffer;
-import java.nio.ByteBuffer;
+
 import dev.averti.support.Names;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;

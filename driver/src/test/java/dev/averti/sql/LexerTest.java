@@ -41,7 +41,10 @@ class LexerTest {
 
   @Test
   void mariaDbRunsItsOwnCommentsAndSkipsMySql8s() {
-    assertThat(tokens("/*!80000 a */ /*M! b */ /*!100000 c */ /*!40101 d */", Dialect.of(true, 101100, "")))
+    assertThat(
+            tokens(
+                "/*!80000 a */ /*M! b */ /*!100000 c */ /*!40101 d */",
+                Dialect.of(true, 101100, "")))
         .isEqualTo("b·c·d");
   }
 

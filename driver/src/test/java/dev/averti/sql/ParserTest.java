@@ -84,13 +84,23 @@ class ParserTest {
 
   @Test
   void aCteHidesATableOnlyAfterItsOwnBody() throws SQLException {
-    Statement statement = Statement.parse(Sql.of("WITH t AS (SELECT 1 FROM t) SELECT 1 FROM t, db.t", MYSQL));
+    Statement statement =
+        Statement.parse(Sql.of("WITH t AS (SELECT 1 FROM t) SELECT 1 FROM t, db.t", MYSQL));
 
-    assertThat(statement.tables()).map(table -> table.cte() != null).containsExactly(false, true, false);
+    assertThat(statement.tables())
+        .map(table -> table.cte() != null)
+        .containsExactly(false, true, false);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"a = 'secret", "a = 1 'secret' 2", "a IN ()", "a /* secret", "CAST(a AS (SELECT 'secret'))"})
+  @ValueSource(
+      strings = {
+        "a = 'secret",
+        "a = 1 'secret' 2",
+        "a IN ()",
+        "a /* secret",
+        "CAST(a AS (SELECT 'secret'))"
+      })
   void refusesWhatItCannotReadWithoutShowingAValue(String condition) {
     assertThatThrownBy(() -> select("SELECT 1 FROM t WHERE " + condition, MYSQL))
         .isInstanceOf(SQLFeatureNotSupportedException.class)

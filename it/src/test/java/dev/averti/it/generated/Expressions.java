@@ -80,7 +80,8 @@ final class Expressions {
     } else if (kind == DATE || kind == DATETIME) {
       return a.as("(%s + INTERVAL %s DAY)".formatted(a.sql(), literal(INT)));
     } else if (kind.isText() && !a.anySpelling()) {
-      return a.as(dice.pick("UPPER(%s)", "CONCAT(%s, 'b')", "LEFT(%s, 1)", "RTRIM(%s)").formatted(a.sql()));
+      return a.as(
+          dice.pick("UPPER(%s)", "CONCAT(%s, 'b')", "LEFT(%s, 1)", "RTRIM(%s)").formatted(a.sql()));
     }
     return a;
   }
@@ -219,7 +220,9 @@ final class Expressions {
     return value.as(dice.pick("MIN(", "MAX(") + value.sql() + ")" + over).representative();
   }
 
-  /** An aggregate to show but not to compute with, as it may have digits that a plan rounds away. */
+  /**
+   * An aggregate to show but not to compute with, as it may have digits that a plan rounds away.
+   */
   Term quotient(Scope scope) {
     String value = value(scope, dice.pick(List.of(INT, DECIMAL, DOUBLE)), 0).sql();
     String form = dice.pick("AVG(%s)", "AVG(%s)", "SUM(%s) / COUNT(*)", "AVG(DISTINCT %s)");

@@ -1,14 +1,10 @@
 package dev.averti.it.generated;
 
-import java.sql.Types;
-import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.groupingBy;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
-import java.util.TreeMap;
-import dev.averti.examples.local.Database;
+import static java.util.stream.Collectors.toList;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.averti.examples.local.Database;
 import dev.averti.it.generated.Queries.Query;
 import dev.averti.it.kit.Call;
 import dev.averti.it.kit.Call.Client;
@@ -21,10 +17,14 @@ import dev.averti.it.kit.Twin;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -56,7 +56,7 @@ class GeneratedReadsTest {
           shard.server().executeAsRoot("SET GLOBAL general_log = OFF");
         }
         OtherPlans others = new OtherPlans(twin.reference());
-for (long seed : dataSet.getValue()) {
+        for (long seed : dataSet.getValue()) {
           verdicts.merge(judge(seed, sharded, reference, others), 1, Integer::sum);
           if ((seed + 1) % 1000 == 0) {
             System.out.println("Seeds up to " + seed + ": " + verdicts);
@@ -91,7 +91,8 @@ for (long seed : dataSet.getValue()) {
     Text text = Text.of(query.sql(), dice.percent(40));
     Call call = call(text, dice.percent(15));
     Outcome expected = call.outcomeOn(reference);
-    Outcome actual = (dice.percent(20) ? inTransaction(call, dice.percent(50)) : call).outcomeOn(sharded);
+    Outcome actual =
+        (dice.percent(20) ? inTransaction(call, dice.percent(50)) : call).outcomeOn(sharded);
 
     if (actual.isRefusal() && !(expected instanceof Failure)) {
       System.out.printf("Refused, -Dseed=%d%n%s%n%s%n%n", seed, text, actual);
@@ -101,9 +102,11 @@ for (long seed : dataSet.getValue()) {
       query.comparison().assertSame(actual, expected);
     } catch (AssertionError difference) {
       for (Outcome other : others.outcomes(call)) {
-        if (agree(query.comparison(), actual, other) || (text.sql().matches("(?s).*M(IN|AX)\\((\\w+\\.)?v_enum.*") && agree(query.comparison(), asVarchar(actual), asVarchar(other)))) {
+        if (agree(query.comparison(), actual, other)
+            || (text.sql().matches("(?s).*M(IN|AX)\\((\\w+\\.)?v_enum.*")
+                && agree(query.comparison(), asVarchar(actual), asVarchar(other)))) {
           System.out.printf("As under another plan, -Dseed=%d%n", seed);
-return Verdict.AS_UNDER_ANOTHER_PLAN;
+          return Verdict.AS_UNDER_ANOTHER_PLAN;
         }
       }
       System.out.printf("Wrong, -Dseed=%d%n%s%n%s%n%n", seed, text, difference.getMessage());
@@ -127,7 +130,11 @@ return Verdict.AS_UNDER_ANOTHER_PLAN;
     }
     return new Rows(
         rows.columns().stream()
-            .map(c -> c.type() == Types.CHAR ? new Outcome.Column(c.label(), Types.VARCHAR, "VARCHAR", 0, c.className()) : c)
+            .map(
+                c ->
+                    c.type() == Types.CHAR
+                        ? new Outcome.Column(c.label(), Types.VARCHAR, "VARCHAR", 0, c.className())
+                        : c)
             .toList(),
         rows.rows());
   }

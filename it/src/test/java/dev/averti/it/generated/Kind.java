@@ -12,7 +12,9 @@ enum Kind {
   FLOAT("FLOAT", "CAST(%s AS FLOAT)", "0.1e0", "1e0", "-2.5e0", "1234.567e0", "1234.568e0"),
   /** In the server's default collation. */
   TEXT("VARCHAR(8)", "%s"),
-  PADDED("VARCHAR(8) COLLATE utf8mb4_unicode_ci", "CONVERT(%s USING utf8mb4) COLLATE utf8mb4_unicode_ci"),
+  PADDED(
+      "VARCHAR(8) COLLATE utf8mb4_unicode_ci",
+      "CONVERT(%s USING utf8mb4) COLLATE utf8mb4_unicode_ci"),
   CASED("VARCHAR(8) COLLATE utf8mb4_bin", "CONVERT(%s USING utf8mb4) COLLATE utf8mb4_bin"),
   LATIN("CHAR(8) CHARACTER SET latin1", "CONVERT(%s USING latin1)"),
   ENUM("ENUM('low','mid','high')", "%s", "'low'", "'mid'", "'high'"),
@@ -24,14 +26,28 @@ enum Kind {
       "'2024-01-01 00:00:00.001'",
       "'2024-02-29 23:59:59.999'",
       "'1999-12-31 12:00:00'"),
-  TIMESTAMP("TIMESTAMP NULL", "CAST(%s AS DATETIME)", "'2024-01-01 00:00:00'", "'2024-10-27 01:30:00'", "'1999-12-31 12:00:00'"),
-  TIME("TIME(1)", "CAST(%s AS TIME(1))", "'-01:00:00'", "'09:00:00.5'", "'100:00:00'", "'00:00:00'"),
+  TIMESTAMP(
+      "TIMESTAMP NULL",
+      "CAST(%s AS DATETIME)",
+      "'2024-01-01 00:00:00'",
+      "'2024-10-27 01:30:00'",
+      "'1999-12-31 12:00:00'"),
+  TIME(
+      "TIME(1)", "CAST(%s AS TIME(1))", "'-01:00:00'", "'09:00:00.5'", "'100:00:00'", "'00:00:00'"),
   BYTES("VARBINARY(4)", "%s", "x'00'", "x'0000'", "x'61'", "x'41'", "x'6120'", "x'ff'", "x'80'"),
-  JSON("JSON", "JSON_EXTRACT(%s, '$')", "'{\"n\": 1}'", "'{\"n\": 10, \"s\": \"x\"}'", "'[1, 2]'", "'{\"n\": 2}'");
+  JSON(
+      "JSON",
+      "JSON_EXTRACT(%s, '$')",
+      "'{\"n\": 1}'",
+      "'{\"n\": 10, \"s\": \"x\"}'",
+      "'[1, 2]'",
+      "'{\"n\": 2}'");
 
   final String definition;
+
   @SuppressWarnings("ImmutableEnumChecker") // List.of
   final List<String> literals;
+
   private final String typed;
 
   Kind(String definition, String typed, String... literals) {
@@ -40,7 +56,8 @@ enum Kind {
     this.literals =
         literals.length > 0
             ? List.of(literals)
-            : List.of("'a'", "'A'", "'á'", "'a '", "'a\t'", "'b'", "'B '", "'ab'", "''", "'_'", "'Z'");
+            : List.of(
+                "'a'", "'A'", "'á'", "'a '", "'a\t'", "'b'", "'B '", "'ab'", "''", "'_'", "'Z'");
   }
 
   /** An expression of this type with a literal's value. */

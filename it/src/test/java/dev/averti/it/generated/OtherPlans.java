@@ -16,7 +16,7 @@ final class OtherPlans {
   private static final List<String> SETTINGS =
       List.of(
           "sql_buffer_result = OFF",
-"sql_buffer_result = ON",
+          "sql_buffer_result = ON",
           "optimizer_switch = 'derived_merge=off'",
           "optimizer_switch = 'derived_merge=off', sql_buffer_result = ON",
           "optimizer_switch = 'semijoin=off'",
@@ -39,7 +39,11 @@ final class OtherPlans {
       withoutIndexes.execute(
           "CREATE TABLE %s AS SELECT * FROM %s.%1$s".formatted(table.name(), reference.name()));
     }
-    withoutIndexes.execute(Table.VIEW_DEFINITIONS.replace("CREATE", "CREATE ALGORITHM = TEMPTABLE").lines().toArray(String[]::new));
+    withoutIndexes.execute(
+        Table.VIEW_DEFINITIONS
+            .replace("CREATE", "CREATE ALGORITHM = TEMPTABLE")
+            .lines()
+            .toArray(String[]::new));
   }
 
   List<Outcome> outcomes(Call call) throws SQLException {
@@ -48,10 +52,11 @@ final class OtherPlans {
     List<Outcome> outcomes = new ArrayList<>();
     for (String setting : settings) {
       for (Database database : List.of(reference, withoutIndexes)) {
-      try (Client client = new Client(database.connect())) {
-        Call.plain("SET " + setting).run(client);
-        outcomes.add(call.outcomeOn(client));
-      }}
+        try (Client client = new Client(database.connect())) {
+          Call.plain("SET " + setting).run(client);
+          outcomes.add(call.outcomeOn(client));
+        }
+      }
     }
     return outcomes;
   }

@@ -107,7 +107,8 @@ final class Queries {
       return value.as("(SELECT " + value.sql() + rest + ")");
     }
     Term value = expressions.column(from.scope, kind).representative();
-    return value.as("(SELECT %s AS c1%s ORDER BY 1%s LIMIT 1)".formatted(value.sql(), rest, direction()));
+    return value.as(
+        "(SELECT %s AS c1%s ORDER BY 1%s LIMIT 1)".formatted(value.sql(), rest, direction()));
   }
 
   private Query query(List<Kind> kinds, int depth, Place place) {
@@ -121,7 +122,8 @@ final class Queries {
   private Query setOperation(List<Kind> kinds, int depth) {
     StringBuilder sql = new StringBuilder(operand(kinds, depth));
     for (int i = dice.percent(80) ? 1 : 2; i > 0; i--) {
-      sql.append(dice.pick(" UNION ", " UNION ", " UNION ALL ", " UNION ALL ", " INTERSECT ", " EXCEPT "));
+      sql.append(
+          dice.pick(" UNION ", " UNION ", " UNION ALL ", " UNION ALL ", " INTERSECT ", " EXCEPT "));
       sql.append(operand(kinds, 0));
     }
     List<Term> columns = kinds.stream().map(kind -> new Term("", kind).representative()).toList();
@@ -177,10 +179,14 @@ final class Queries {
         IntStream.range(0, items.size())
             .mapToObj(i -> items.get(i).sql() + (aliases ? " AS c" + (i + 1) : ""))
             .collect(joining(", "));
-    if (plain && shape >= 42 && scope.columns().stream().noneMatch(Term::anySpelling) && dice.percent(15)) {
+    if (plain
+        && shape >= 42
+        && scope.columns().stream().noneMatch(Term::anySpelling)
+        && dice.percent(15)) {
       list = "*, " + list;
     }
-    Query query = new Query((distinct ? "SELECT DISTINCT " : "SELECT ") + list + rest, named(items), false);
+    Query query =
+        new Query((distinct ? "SELECT DISTINCT " : "SELECT ") + list + rest, named(items), false);
     query = sorted ? sorted(query, unselected, place) : query;
     // With one table and no subquery, a bare name can only be that table's column.
     if (from.sql.matches("\\w+ t\\d+") && !query.sql.contains("(SELECT") && dice.percent(40)) {
@@ -196,14 +202,17 @@ final class Queries {
     boolean grouped = dice.percent(75);
     for (Kind kind : kinds) {
       if (grouped && !scope.columns(kind).isEmpty() && dice.percent(keys.isEmpty() ? 70 : 25)) {
-        Term key = dice.percent(75) ? expressions.column(scope, kind) : expressions.value(scope, kind, 0);
+        Term key =
+            dice.percent(75) ? expressions.column(scope, kind) : expressions.value(scope, kind, 0);
         items.add(key.representative());
         keys.add(key.sql().matches("\\w+\\.\\w+") ? key.sql() : String.valueOf(items.size()));
       } else {
         Term value = expressions.aggregate(scope, kind, "");
         items.add(
             kind.isNumber() && kind != Kind.FLOAT && dice.percent(20)
-                ? value.as("(%s - %s)".formatted(value.sql(), expressions.aggregate(scope, kind, "").sql()))
+                ? value.as(
+                    "(%s - %s)"
+                        .formatted(value.sql(), expressions.aggregate(scope, kind, "").sql()))
                 : value);
       }
     }
@@ -213,10 +222,16 @@ final class Queries {
     if (place == Place.STATEMENT && dice.percent(30)) {
       items.add(expressions.quotient(scope));
     }
-    Term tested = expressions.aggregate(scope, dice.percent(70) ? INT : expressions.kindIn(scope), "");
+    Term tested =
+        expressions.aggregate(scope, dice.percent(70) ? INT : expressions.kindIn(scope), "");
     return (keys.isEmpty() ? "" : " GROUP BY " + keys.stream().distinct().collect(joining(", ")))
         + dice.maybe(
-            22, () -> " HAVING " + tested.sql() + expressions.operator() + expressions.literal(tested.kind()));
+            22,
+            () ->
+                " HAVING "
+                    + tested.sql()
+                    + expressions.operator()
+                    + expressions.literal(tested.kind()));
   }
 
   /** A function whose value is the same for rows that tie. */
@@ -243,7 +258,9 @@ final class Queries {
             place == Place.STATEMENT ? 55 : 100,
             () ->
                 dice.pick(" LIMIT %s", " LIMIT %s", " LIMIT %2$s, %1$s", " LIMIT %s OFFSET %s")
-                    .formatted(Text.bindable("" + (1 + dice.below(8))), Text.bindable("" + dice.below(3))));
+                    .formatted(
+                        Text.bindable("" + (1 + dice.below(8))),
+                        Text.bindable("" + dice.below(3))));
     return new Query(
         query.sql + " ORDER BY " + String.join(", ", keys) + limit,
         query.columns.stream().map(Term::representative).toList(),
@@ -279,7 +296,9 @@ final class Queries {
     if (dice.percent(75)) {
       return two;
     }
-    return dice.percent(70) ? join(two, source(0), 0) : join(source(0), new From("(" + two.sql + ")", two.scope), 0);
+    return dice.percent(70)
+        ? join(two, source(0), 0)
+        : join(source(0), new From("(" + two.sql + ")", two.scope), 0);
   }
 
   private From join(From left, From right, int depth) {
@@ -288,13 +307,21 @@ final class Queries {
     String type = dice.pick(" JOIN ", " JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ");
     if (twoTables && dice.percent(15)) {
       return new From(
-          dice.pick("%s" + type + "%s USING (k)", "%s" + type + "%s USING (id)", "%s CROSS JOIN %s", "(%s, %s)")
+          dice.pick(
+                  "%s" + type + "%s USING (k)",
+                  "%s" + type + "%s USING (id)",
+                  "%s CROSS JOIN %s",
+                  "(%s, %s)")
               .formatted(left.sql, right.sql),
           both);
     }
     String on =
         expressions.link(left.scope, right.scope)
-            + dice.maybe(30, () -> dice.pick(" AND ", " AND ", " AND ", " OR ") + expressions.condition(both, depth / 2));
+            + dice.maybe(
+                30,
+                () ->
+                    dice.pick(" AND ", " AND ", " AND ", " OR ")
+                        + expressions.condition(both, depth / 2));
     return new From(left.sql + type + right.sql + " ON " + on, both);
   }
 

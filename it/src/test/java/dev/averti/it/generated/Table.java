@@ -25,12 +25,16 @@ record Table(String name, Term key, String placement, int rows) {
 
   static final Table USERS = new Table("users", ID, "{key: id}", 12);
   static final Table POSTS = new Table("posts", K, "{key: k}", 20);
+
   /** So few rows that some shards have none. */
   static final Table MARKS = new Table("marks", K, "{key: k}", 3);
+
   static final Table VOIDS = new Table("voids", K, "{key: k}", 0);
   static final Table GOODS = new Table("goods", K, "{key: k, scheme: other}", 14);
-  static final Table LOGINS = new Table("logins", column(Kind.PADDED), "{key: v_padded, scheme: names}", 12);
-  static final Table VISITS = new Table("visits", column(Kind.PADDED), "{key: v_padded, scheme: names}", 9);
+  static final Table LOGINS =
+      new Table("logins", column(Kind.PADDED), "{key: v_padded, scheme: names}", 12);
+  static final Table VISITS =
+      new Table("visits", column(Kind.PADDED), "{key: v_padded, scheme: names}", 9);
   static final Table DAYS = new Table("days", column(Kind.DATE), "{key: v_date, scheme: dates}", 8);
   static final Table TAGS = new Table("tags", K, "{reference: true}", 7);
   static final Table PREFS = new Table("prefs", K, "", 6);

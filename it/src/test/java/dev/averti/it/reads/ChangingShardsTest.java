@@ -122,7 +122,9 @@ class ChangingShardsTest {
         }
         Rows users = Rows.of(connection.createStatement().executeQuery(sql));
 
-        assertThat(users.columns()).map(column -> column.label()).containsExactly("id", "age", "name");
+        assertThat(users.columns())
+            .map(column -> column.label())
+            .containsExactly("id", "age", "name");
         assertThat(users.texts()).containsExactly("4, 30, ann", "1, 30, bob");
       }
     }
@@ -143,7 +145,10 @@ class ChangingShardsTest {
   void everyShardSeesOneTimeForAStatement() throws Exception {
     try (Connection connection = connect(cluster(SharedServers.shardServer(1)))) {
       List<String> merged = rows(connection, "SELECT NOW(6) FROM users");
-      List<String> gathered = rows(connection, "SELECT MIN(NOW(6)), MAX(NOW(6)) = NOW(6) AND MIN(NOW(6)) = NOW(6) FROM users");
+      List<String> gathered =
+          rows(
+              connection,
+              "SELECT MIN(NOW(6)), MAX(NOW(6)) = NOW(6) AND MIN(NOW(6)) = NOW(6) FROM users");
 
       assertThat(merged).containsExactly(merged.get(0), merged.get(0));
       assertThat(gathered).singleElement().asString().endsWith(", 1").doesNotContain(merged.get(0));

@@ -24,8 +24,8 @@ class EveryTypeTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "exact", "padded", "sharp", "swedish", "raw", "big", "flag", "bits", "single", "wide", "span",
-        "yr", "stamp", "colours", "story"
+        "exact", "padded", "sharp", "swedish", "raw", "big", "flag", "bits", "single", "wide",
+        "span", "yr", "stamp", "colours", "story"
       })
   void givesOneServersAnswer(String column) throws Exception {
     SoftAssertions softly = new SoftAssertions();

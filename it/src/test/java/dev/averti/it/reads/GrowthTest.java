@@ -1,8 +1,8 @@
 package dev.averti.it.reads;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
 import dev.averti.it.kit.Session;
@@ -68,8 +68,10 @@ class GrowthTest {
 
   @Test
   void deepNestingIsAnsweredOrRefusedWithoutOverflowingTheStack() throws Exception {
-    try (Connection connection = SHOP.connect(""); Session session = SHOP.twin().open()) {
-      session.check(GATHERED + "(o.id > 0 AND (o.id < 0 OR ".repeat(40) + "r.id = 1" + "))".repeat(40));
+    try (Connection connection = SHOP.connect("");
+        Session session = SHOP.twin().open()) {
+      session.check(
+          GATHERED + "(o.id > 0 AND (o.id < 0 OR ".repeat(40) + "r.id = 1" + "))".repeat(40));
       session.check("SELECT * FROM (".repeat(30) + "SELECT id FROM orders" + ") d".repeat(30));
       session.check(MERGED + "(".repeat(1000) + "id = 101" + ")".repeat(1000), "refused");
       String absurd = MERGED + "ABS(".repeat(50_000) + "id" + ")".repeat(50_000);
@@ -84,7 +86,9 @@ class GrowthTest {
             "WITH c0 AS (SELECT id FROM customers), "
                 + repeat(
                     depth,
-                    i -> "c%d AS (SELECT a.id FROM c%d a JOIN c%2$d b ON a.id = b.id)".formatted(i, i - 1),
+                    i ->
+                        "c%d AS (SELECT a.id FROM c%d a JOIN c%2$d b ON a.id = b.id)"
+                            .formatted(i, i - 1),
                     ", ")
                 + " SELECT id FROM c"
                 + depth;

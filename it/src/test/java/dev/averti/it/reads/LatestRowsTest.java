@@ -35,7 +35,9 @@ class LatestRowsTest {
         Connection other = side.get()) {
       writer.setAutoCommit(false);
       Shop.rows(writer, "SELECT COUNT(*) FROM orders");
-      other.createStatement().execute("INSERT INTO orders (id, customer_id, status) VALUES (7, 11, 'late')");
+      other
+          .createStatement()
+          .execute("INSERT INTO orders (id, customer_id, status) VALUES (7, 11, 'late')");
       try {
         writer.createStatement().execute("INSERT INTO audit (customer_id) " + query);
         return Shop.rows(writer, "SELECT customer_id FROM audit WHERE action IS NULL");

@@ -17,7 +17,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Statements, each with its plan indented below it. {@code -Dplans=write} writes the plans anew. */
+/**
+ * Statements, each with its plan indented below it. {@code -Dplans=write} writes the plans anew.
+ */
 class PlanFilesTest {
   @RegisterExtension static final Shop SHOP = new Shop();
 

@@ -4,7 +4,6 @@ import static dev.averti.it.kit.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-
 import dev.averti.examples.local.Database;
 import dev.averti.it.kit.Outcome.Rows;
 import dev.averti.support.SqlFunction;
@@ -155,7 +154,10 @@ class ResultSetsTest {
       eventually(() -> assertThat(sleepers()).isEqualTo(sql.contains("DISTINCT") ? 1 : 4));
       statement.cancel();
 
-      assertThatThrownBy(query::get).cause().isInstanceOf(SQLException.class).hasMessageFindingMatch("interrupted|cancelled");
+      assertThatThrownBy(query::get)
+          .cause()
+          .isInstanceOf(SQLException.class)
+          .hasMessageFindingMatch("interrupted|cancelled");
       assertStopped(connection);
     }
   }

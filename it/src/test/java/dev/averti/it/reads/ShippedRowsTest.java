@@ -48,7 +48,8 @@ class ShippedRowsTest {
 
   @Test
   void aGroupByTheShardKeyCopiesNothing() throws Exception {
-    assertThat(copies("SELECT customer_id FROM orders GROUP BY 1 HAVING COUNT(DISTINCT status) > 1"))
+    assertThat(
+            copies("SELECT customer_id FROM orders GROUP BY 1 HAVING COUNT(DISTINCT status) > 1"))
         .isEmpty();
   }
 

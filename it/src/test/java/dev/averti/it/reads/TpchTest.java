@@ -51,7 +51,8 @@ class TpchTest {
       Map.of(
           "customer", "PRIMARY KEY (c_custkey), KEY (c_nationkey)",
           "orders", "PRIMARY KEY (o_orderkey), KEY (o_custkey)",
-          "lineitem", "PRIMARY KEY (l_orderkey, l_linenumber), KEY (l_partkey, l_suppkey), KEY (l_suppkey)",
+          "lineitem",
+              "PRIMARY KEY (l_orderkey, l_linenumber), KEY (l_partkey, l_suppkey), KEY (l_suppkey)",
           "part", "PRIMARY KEY (p_partkey)",
           "partsupp", "PRIMARY KEY (ps_partkey, ps_suppkey), KEY (ps_suppkey)",
           "supplier", "PRIMARY KEY (s_suppkey), KEY (s_nationkey)",
