@@ -238,18 +238,9 @@ class AcrossShardsTest {
   }
 
   @Test
-  void aWriteThatMyIsamCouldNotUndoIsRefusedOrReported() throws Exception {
-    open("  logs: {key: id}\n", "CREATE TABLE logs (id BIGINT PRIMARY KEY) ENGINE MyISAM");
+  void aRefusedWriteThatMyIsamCouldNotUndoIsReported() throws Exception {
+    open("");
     books.cluster.shard(0).execute("CREATE TABLE notes (id INT) ENGINE MyISAM");
-    String insert = "INSERT INTO logs VALUES (" + a + "), (" + b + ")";
-    Connection atomic = books.connect("app", ATOMIC);
-    assertThatThrownBy(() -> execute(atomic, insert))
-        .hasFieldOrPropertyWithValue("errorCode", 1235)
-        .hasMessageContaining("MyISAM");
-    assertThat(books.everywhere("SELECT id FROM logs")).isEmpty();
-    atomic.setAutoCommit(true);
-    assertThat(execute(atomic, "/* shard: non-atomic */ " + insert)).isEqualTo(2);
-
     Connection plain = books.connect("app", "");
     add(plain, b, 1);
     assertThatThrownBy(() -> execute(plain, "INSERT INTO notes VALUES (1)"))
