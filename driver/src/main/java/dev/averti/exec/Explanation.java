@@ -27,6 +27,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Answers EXPLAIN SHARDS: the plan as an indented tree, with the SQL that each shard would get. */
@@ -94,13 +95,14 @@ final class Explanation {
     } else if (action instanceof SchemaChange change) {
       step(depth, "change the schema");
       Template elsewhere = change.elsewhere();
+      Shard first = Objects.requireNonNullElse(change.first().shard(), home);
       for (Shard shard : execution.topology.map().shards()) {
-        if (shard.equals(home) || elsewhere != null) {
+        if (shard.equals(first) || elsewhere != null) {
           send(
               depth + 1,
               "send",
               shard.index(),
-              shard.equals(home) || elsewhere == null
+              shard.equals(first) || elsewhere == null
                   ? change.onHome().render(execution, shard)
                   : elsewhere.render(execution, shard));
         }

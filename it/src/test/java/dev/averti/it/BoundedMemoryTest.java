@@ -32,7 +32,7 @@ class BoundedMemoryTest {
               WITH RECURSIVE few (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM few WHERE n < 999)
               SELECT id, 0 FROM (
                 SELECT (a.n * 1000 + b.n) * 10 + c.n AS id FROM few a, few b, few c
-                WHERE a.n < %d AND c.n < 10) every
+                WHERE a.n < %d AND c.n < 10) ids
               WHERE CRC32(id) MOD 4 = %d
               """
                   .formatted(ROWS / 10_000, n));
@@ -102,8 +102,7 @@ class BoundedMemoryTest {
     cluster.writeMap("tables: {numbers: {key: id}}");
     try (Connection connection = cluster.connect();
         Statement statement = connection.createStatement()) {
-      // MyISAM, because it takes millions of rows in a fraction of the time.
-      statement.execute("CREATE TABLE numbers (id INT NOT NULL, n INT) ENGINE = MyISAM");
+      statement.execute("CREATE TABLE numbers (id INT NOT NULL, n INT)");
     }
     return cluster;
   }
