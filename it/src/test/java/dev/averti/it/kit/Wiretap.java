@@ -26,7 +26,7 @@ final class Wiretap implements AutoCloseable {
 
   /** Definitions, and the sequences on home, name tables without touching them. */
   private static final Pattern READS_NO_ROWS =
-      Pattern.compile("(?i)^SHOW |information_schema|\\._sequences ");
+      Pattern.compile("(?i)^SHOW |information_schema|\\.`?_(sequences|triggers)\\b");
 
   private final List<Database> shards;
   private final List<InputStream> logs = new ArrayList<>();
