@@ -38,6 +38,10 @@ final class PartialAggregates {
   /** The aggregates that give the same when applied to their own partial results. */
   private static final Set<String> REAPPLIED = Keywords.words("BIT_AND BIT_OR BIT_XOR MAX MIN SUM");
 
+  /** The types whose expressions a temporary table may store as another type. */
+  private static final String RETYPED =
+      "char|binary|bit|enum|set|timestamp|(tiny|small|medium)int|.*text|.*blob";
+
   private final Analysis analysis;
   private final Bound bound;
   private final Block block;
@@ -121,10 +125,7 @@ final class PartialAggregates {
     return (expr instanceof Expr.Operation && !expr.is(Operator.OTHER))
         || expr.find(Expr.Column.class).stream()
             .map(bound::column)
-            .anyMatch(
-                column ->
-                    column == null
-                        || column.type().matches("char|binary|bit|timestamp|.*text|.*blob"));
+            .anyMatch(column -> column == null || column.type().matches(RETYPED));
   }
 
   private Part part(List<Relation.Table> drivers, Splice local, Splice finish) {
