@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a transaction's writes for the application's saga hook. It sends nothing to any server. */
@@ -46,20 +47,14 @@ final class SagaLog {
   /** The bytes or text of a stream or large object, for which Connector/J shows no literal. */
   private static @Nullable Object contents(Execution execution, Parameters all, int index)
       throws SQLException {
-    return execution.executor.<@Nullable Object>lend(
+    return execution.executor.lend(
         false,
         link -> {
           try (PreparedStatement statement = link.connection().clientPrepareStatement("SELECT ?")) {
             all.setter(index).set(statement, 1);
-            return read(
-                ((ClientPreparedStatement) statement)
-                    .getQueryBindings()
-                    .getBindValues()[0]
-                    .getValue());
+            return Optional.ofNullable(read(((ClientPreparedStatement) statement).getQueryBindings().getBindValues()[0].getValue()));
           } catch (IOException e) {
-            throw new SQLException("A parameter could not be read for the saga hook.", "S1000", e);
-          }
-        });
+            throw new SQLException("A parameter could not be read for the saga hook.", "S1000", e); } }).orElse(null);
   }
 
   private static @Nullable Object read(@Nullable Object bound) throws IOException, SQLException {
