@@ -47,14 +47,26 @@ final class SagaLog {
   /** The bytes or text of a stream or large object, for which Connector/J shows no literal. */
   private static @Nullable Object contents(Execution execution, Parameters all, int index)
       throws SQLException {
-    return execution.executor.lend(
-        false,
-        link -> {
-          try (PreparedStatement statement = link.connection().clientPrepareStatement("SELECT ?")) {
-            all.setter(index).set(statement, 1);
-            return Optional.ofNullable(read(((ClientPreparedStatement) statement).getQueryBindings().getBindValues()[0].getValue()));
-          } catch (IOException e) {
-            throw new SQLException("A parameter could not be read for the saga hook.", "S1000", e); } }).orElse(null);
+    return execution
+        .executor
+        .lend(
+            false,
+            link -> {
+              try (PreparedStatement statement =
+                  link.connection().clientPrepareStatement("SELECT ?")) {
+                all.setter(index).set(statement, 1);
+                return Optional.ofNullable(
+                    read(
+                        ((ClientPreparedStatement) statement)
+                            .getQueryBindings()
+                            .getBindValues()[0]
+                            .getValue()));
+              } catch (IOException e) {
+                throw new SQLException(
+                    "A parameter could not be read for the saga hook.", "S1000", e);
+              }
+            })
+        .orElse(null);
   }
 
   private static @Nullable Object read(@Nullable Object bound) throws IOException, SQLException {
