@@ -87,7 +87,7 @@ class VerifyTest {
   }
 
   private static void run(String shards, String statements) throws SQLException {
-    for (char shard : shards.toCharArray()) {
+    for (int shard : shards.chars().toArray()) {
       shop.cluster.shard(shard - '0').execute(statements.split("; ", -1));
     }
   }

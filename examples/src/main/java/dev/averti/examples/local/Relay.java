@@ -192,7 +192,7 @@ public final class Relay implements AutoCloseable {
   }
 
   private @Nullable Trap take(String login, String statements) {
-    for (Trap trap : traps) {
+    for (Trap trap : List.copyOf(traps)) {
       if (login.contains(trap.client)
           && trap.statements.matcher(statements).find()
           && traps.remove(trap)) {

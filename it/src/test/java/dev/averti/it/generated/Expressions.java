@@ -23,7 +23,7 @@ final class Expressions {
 
   /** Any kind that can be sorted, and most often an integer. */
   Kind kind() {
-    return dice.percent(40) ? INT : Kind.values()[dice.below(JSON.ordinal())];
+    return dice.percent(40) ? INT : Kind.values()[dice.below(List.of(Kind.values()).indexOf(JSON))];
   }
 
   /** A literal or a parameter. */
