@@ -23,7 +23,8 @@ final class Expressions {
 
   /** Any kind that can be sorted, and most often an integer. */
   Kind kind() {
-    return dice.percent(40) ? INT : Kind.values()[dice.below(List.of(Kind.values()).indexOf(JSON))];
+    List<Kind> kinds = List.of(Kind.values());
+    return dice.percent(40) ? INT : kinds.get(dice.below(kinds.indexOf(JSON)));
   }
 
   /** A literal or a parameter. */
