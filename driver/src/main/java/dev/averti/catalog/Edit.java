@@ -33,7 +33,17 @@ final class Edit {
         || changes.stream().anyMatch(c -> c.table() == null || c.table().equalsIgnoreCase(table));
   }
 
+  /**
+   * No read has relied on a shard that owned nothing, and a late driver may not have written it.
+   */
   private boolean adds(Shard shard) {
-    return active == null || active.shard(shard.name()) == null;
+    Shard before = active == null ? null : active.shard(shard.name());
+    return active == null
+        || before == null
+        || (ownsKeys(wanted, shard) && !ownsKeys(active, before));
+  }
+
+  private static boolean ownsKeys(ShardMap map, Shard shard) {
+    return map.schemes().values().stream().anyMatch(scheme -> scheme.shards().get(shard.index()));
   }
 }

@@ -55,7 +55,7 @@ final class Trial implements AutoCloseable {
 
   /**
    * A driver that has not yet seen an edit goes on writing where the old map says, so empty tables
-   * are no excuse. Only listing a table is left to the inspection of its rows.
+   * are no excuse: an open transaction may have rows in one that no inspection can see.
    */
   private void checkNothingMoves(ShardMap next) throws SQLException {
     if (active == null) {
@@ -63,12 +63,12 @@ final class Trial implements AutoCloseable {
     }
     for (OwnerChange change : OwnerChange.between(active, next)) {
       String table = change.table();
-      if (table == null || (active.table(table) != null && exists(table))) {
+      if (table == null || exists(table)) {
         throw Errors.refused(
             "This edit changes where rows belong: "
                 + change.description()
                 + ". This version can neither move rows nor hold back drivers that have the old"
-                + " map, so keep that part as it is.");
+                + " map, so keep that part as it is. List a new table before you create it.");
       }
     }
   }

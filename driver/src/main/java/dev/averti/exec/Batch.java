@@ -273,8 +273,12 @@ final class Batch {
     }
     executor.diagnostics.conditions = List.of();
     // A rewritten batch that fails may have run in part, and not say so.
+    boolean unsure =
+        links.size() == 1
+            && Arrays.stream(counts).anyMatch(count -> count == Statement.EXECUTE_FAILED)
+            && executor.isOn("rewriteBatchedStatements", false);
     links.stream()
-        .filter(link -> written.get(link.shard().index()) || links.size() == 1)
+        .filter(link -> written.get(link.shard().index()) || unsure)
         .forEach(link -> session.wrote(link, false));
   }
 
@@ -294,7 +298,8 @@ final class Batch {
       } catch (BatchUpdateException e) {
         long[] some = e.getLargeUpdateCounts();
         record(run, some);
-        if (some.length < run.size() || !continues) {
+        // After a deadlock the transaction is gone, and the rest would run outside it.
+        if (some.length < run.size() || !continues || "40001".equals(e.getSQLState())) {
           done[0] = first.index + some.length;
           throw e;
         }

@@ -64,6 +64,10 @@ final class Gathering {
   Results run() throws SQLException {
 
     int shard = gather.finisher(reach, execution.home().index());
+    if (read.functionReads() && session.hasWritten(shard)) {
+      throw Errors.refused(
+          "A stored function in a query across shards cannot see this transaction's writes. Commit first, or join its tables instead.");
+    }
     if (execution.effects().readsClock()) {
       execution.stopClock(shard);
     }
@@ -102,15 +106,38 @@ final class Gathering {
       gather.checked().set(true);
     }
     boolean groups = gather.parts().stream().anyMatch(part -> part.table().isEmpty());
-    Fetching fetching =
-        new Fetching(
-            execution, gather, reach, finisher.shard().index(), groups ? grouping : reading);
     State loading = RowLoader.state(execution, finishing);
     // The finisher's own rows need no copy unless the session sees them otherwise than a new
     // connection does.
     boolean inPlace = !session.isInTransaction() && !session.hasPinned();
-    Map<Hole, String> copies =
-        fetching.run(inPlace, (part, fields, rows) -> copy(finisher, loading, part, fields, rows));
+    // One statement sees one state of each shard, however many of its tables are fetched.
+    boolean snapshot =
+        inPlace
+            && !execution.forWrite
+            && gather.parts().stream().filter(part -> !part.stays()).count() > 1;
+    State parts = groups ? grouping : reading;
+    Fetching fetching =
+        new Fetching(
+            execution,
+            gather,
+            reach,
+            finisher.shard().index(),
+            snapshot
+                ? execution.executor.withIsolation(parts, Connection.TRANSACTION_REPEATABLE_READ)
+                : parts);
+    Map<Hole, String> copies;
+    if (snapshot) {
+      session.begin("START TRANSACTION READ ONLY", true);
+    }
+    try {
+      copies =
+          fetching.run(
+              inPlace, (part, fields, rows) -> copy(finisher, loading, part, fields, rows));
+    } finally {
+      if (snapshot) {
+        session.rollback();
+      }
+    }
     Text text = gather.finish().render(execution, finisher.shard(), copies);
 
     String limit =

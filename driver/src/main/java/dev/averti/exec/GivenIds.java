@@ -147,8 +147,7 @@ final class GivenIds {
     SqlFunction<Link, Text> probe =
         link -> {
           int shard = link.shard().index();
-          boolean inSnapshot =
-              !atDestination && !link.isAside() && execution.session.isInTransaction();
+          boolean inSnapshot = !atDestination && execution.shards.isInSnapshot(link);
           return Text.of(
               "SELECT %1$s FROM %2$s WHERE %1$s IN (%3$s)%4$s"
                   .formatted(

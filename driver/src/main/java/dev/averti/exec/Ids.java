@@ -84,7 +84,13 @@ final class Ids {
     Results results = ddl.get();
     Sql sql = execution.sql();
     boolean restarts =
-        sql.has(0, "TRUNCATE") || sql.has(0, "DROP", "TABLE") || sql.has(0, "CREATE", "OR");
+        sql.has(0, "TRUNCATE")
+            || sql.has(0, "DROP", "TABLE")
+            || sql.has(0, "CREATE", "OR", "REPLACE", "TABLE")
+            || (sql.has(0, "ALTER", "TABLE") && sql.find("AUTO_INCREMENT", "=") >= 0);
+    // The counter of a table that the statement merely names must never go back.
+    boolean namesOthers =
+        sql.find("REFERENCES") >= 0 || sql.find("SELECT") >= 0 || sql.find("LIKE") >= 0;
     boolean sets = sql.find("AUTO_INCREMENT") >= 0 || sql.find("SERIAL") >= 0;
     if (restarts || sets || sql.has(0, "CREATE", "TABLE") || sql.has(0, "RENAME")) {
       Catalog catalog = execution.topology.catalog();
@@ -96,8 +102,7 @@ final class Ids {
       }
       for (String table : tables) {
         TableIds.of(execution.topology, table)
-            .afterSchemaChange(
-                execution.topology, restarts || (sets && sql.has(0, "ALTER")), began);
+            .afterSchemaChange(execution.topology, restarts && !namesOthers, began);
       }
     }
     return results;

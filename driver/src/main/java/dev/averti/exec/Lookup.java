@@ -29,7 +29,7 @@ final class Lookup {
           Shards.values(
               execution.shards.attempt(
                   links,
-                  execution.shards.unlimited(),
+                  execution.shards.latest(links, execution.shards.unlimited()),
                   false,
                   link -> execution.shards.query(link, texts.get(links.indexOf(link)))));
       for (int i = 0; i < links.size(); i++) {

@@ -13,8 +13,6 @@ import dev.averti.rows.Rows;
 import dev.averti.rows.Unmergeable;
 import dev.averti.session.Diagnostics;
 import dev.averti.session.Link;
-import dev.averti.sql.SharedLocks;
-import dev.averti.sql.Sql;
 import dev.averti.support.Errors;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -72,13 +70,7 @@ final class Reads {
 
   /** In its transaction, only a locking read sees past the snapshot, as a write's own reads do. */
   static Text latest(Execution execution, Link link, Text query) {
-    boolean inSnapshot =
-        execution.forWrite && !link.isAside() && execution.session.isInTransaction();
-    return inSnapshot
-        ? new Text(
-            SharedLocks.onEverySelect(Sql.fixed(query.sql(), execution.sql().dialect())),
-            query.parameters())
-        : query;
+    return execution.forWrite ? execution.shards.latest(link, query) : query;
   }
 
   private static Results acrossShards(Execution execution, Read read, Route.Reach reach)

@@ -186,8 +186,10 @@ final class Relocation {
       if (catalog.mapped(child.name()) instanceof MappedTable.Sharded sharded
           && done.add(child.name())) {
         ShardKey childKey = catalog.key(sharded, child);
+        String owned = childKey.ownedBy(shard, Names.quote(childKey.column().name()));
         StoredRows followed =
-            StoredRows.read(execution, child, shard, among(childKey, keys), false);
+            StoredRows.read(
+                execution, child, shard, among(childKey, keys) + " AND NOT (" + owned + ")", false);
         move(child, childKey, shard, followed, writes, done);
       }
     }

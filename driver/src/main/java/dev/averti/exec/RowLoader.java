@@ -1,5 +1,7 @@
 package dev.averti.exec;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import com.mysql.cj.result.Field;
 import dev.averti.plan.Transfer;
 import dev.averti.rows.Cells;
@@ -11,6 +13,7 @@ import dev.averti.support.Errors;
 import dev.averti.support.SqlFunction;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class RowLoader {
   /** Well under the smallest max_allowed_packet that servers come with. */
   private static final int CHUNK_CHARACTERS = 1 << 19;
+
+  private static final byte[] INEXACT = Transfer.INEXACT.getBytes(US_ASCII);
 
   private RowLoader() {}
 
@@ -48,6 +53,14 @@ final class RowLoader {
     if (Cells.isFloat(field)) {
       throw Errors.refused(
           "A computed FLOAT cannot be carried between shards with all its digits. Add 0e0 to it, to make it a DOUBLE.");
+    }
+    if (column != null
+        && Transfer.of(column) == Transfer.DOCUMENT
+        && Arrays.equals(cell, INEXACT)) {
+      throw Errors.refused(
+          "The JSON column "
+              + column.name()
+              + " holds a DECIMAL, date or binary value, which cannot be carried between shards as such. Give the shard key, or store the value as a string or a DOUBLE.");
     }
     String literal = Cells.literal(field, cell);
     return cell == null ? literal : Transfer.of(column).restore(literal);

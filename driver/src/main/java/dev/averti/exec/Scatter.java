@@ -64,7 +64,10 @@ final class Scatter implements AutoCloseable {
       }
       List<Outcome<Source>> outcomes =
           execution.shards.attempt(
-              links, state, false, link -> open(link, Objects.requireNonNull(texts.get(link))));
+              links,
+              execution.forWrite ? execution.shards.latest(links, state) : state,
+              false,
+              link -> open(link, Objects.requireNonNull(texts.get(link))));
       outcomes.stream().map(Outcome::value).filter(Objects::nonNull).forEach(sources::add);
       Shards.values(outcomes);
       for (Source source : sources) {

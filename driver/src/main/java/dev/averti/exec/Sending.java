@@ -68,8 +68,9 @@ final class Sending {
       link.keepAutoCommitMode();
     }
     boolean writes = access != Access.READ;
+    boolean locks = writes || (execution.forWrite && execution.shards.isInSnapshot(link));
     State state =
-        writes ? execution.shards.locking(List.of(link), execution.state()) : execution.state();
+        locks ? execution.shards.locking(List.of(link), execution.state()) : execution.state();
     return execution.shards.on(
         link,
         state,
@@ -108,12 +109,8 @@ final class Sending {
       }
       return rows;
     } catch (SQLException e) {
-      // It may have got part of the way, and set what no other borrower must see.
-      link.noteInsertId(null);
-      if (!effects.variables().isEmpty()) {
-        link.spoil();
-      }
       if (effects.opaque()) {
+        // It may have got part of the way.
         session.wrote(link, false);
         link.ask("1");
         session.follow(link, false);

@@ -10,11 +10,11 @@ import dev.averti.session.Link;
 import dev.averti.session.Session;
 import dev.averti.session.State;
 import dev.averti.sql.Dialect;
+import dev.averti.sql.SharedLocks;
 import dev.averti.sql.Sql;
 import dev.averti.sql.Token;
 import dev.averti.support.Errors;
 import dev.averti.support.SqlFunction;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -163,6 +163,11 @@ final class Shards {
 
   /** The error to throw for one that a connection raised. */
   SQLException failure(Link link, SQLException e, boolean writes) {
+    // It may have got part of the way, and set what no other borrower must see.
+    link.noteInsertId(null);
+    if (!execution.effects().variables().isEmpty()) {
+      link.spoil();
+    }
     SQLException failure = session.failure(link, e, writes);
     if (e.getErrorCode() == LOCK_WAIT_TIMEOUT
         && !link.isAside()
@@ -247,29 +252,33 @@ final class Shards {
     BitSet found = new BitSet();
     BitSet asked = new BitSet();
     shards.stream().forEach(shard -> (session.hasWritten(shard) ? found : asked).set(shard));
-    List<Link> links = links(asked, session::current);
-    try {
-      List<Text> texts = new ArrayList<>();
-      for (Link link : links) {
-        texts.add(query.apply(link.shard().index()));
-      }
-      State state = execution.executor.withIsolation(unlimited(), probeIsolation());
-      List<Boolean> hits =
-          values(
-              attempt(
-                  links, state, false, link -> query(link, texts.get(links.indexOf(link))).next()));
-      for (int i = 0; i < links.size(); i++) {
-        found.set(links.get(i).shard().index(), hits.get(i));
-      }
-      return found;
-    } finally {
-      links.forEach(session::release);
+    for (var answer :
+        Lookup.ask(execution, asked, link -> latest(link, query.apply(link.shard().index())))
+            .entrySet()) {
+      found.set(answer.getKey(), answer.getValue().next());
     }
+    return found;
   }
 
-  /** Outside a transaction every level reads the latest committed rows, but for the lowest. */
-  private int probeIsolation() throws SQLException {
-    return Math.max(execution.executor.isolation(), Connection.TRANSACTION_READ_COMMITTED);
+  /** Whether a plain read on this connection would see the transaction's snapshot. */
+  boolean isInSnapshot(Link link) {
+    return !link.isAside() && session.isInTransaction();
+  }
+
+  /**
+   * The query as it must be sent to see the latest rows: in a snapshot, only a locking one does.
+   */
+  Text latest(Link link, Text query) {
+    return isInSnapshot(link)
+        ? new Text(
+            SharedLocks.onEverySelect(Sql.fixed(query.sql(), execution.sql().dialect())),
+            query.parameters())
+        : query;
+  }
+
+  /** The state for such queries on these connections. */
+  State latest(List<Link> links, State state) {
+    return locking(links.stream().filter(this::isInSnapshot).toList(), state);
   }
 
   /** The state for queries of the driver's making, which the session's row limit must not cut. */

@@ -44,7 +44,7 @@ record StoredRows(List<Column> columns, Field[] fields, List<byte[][]> rows) {
           new ServerRows(
               execution.shards.on(
                   link,
-                  execution.shards.unlimited(),
+                  execution.shards.locking(List.of(link), execution.shards.unlimited()),
                   false,
                   ready -> execution.shards.query(ready, query)));
       List<byte[][]> all = rows.toList();

@@ -44,7 +44,9 @@ final class Whereabouts {
       Execution asker = first.replanned();
       asker.parameters = allParameters(some);
       int[] hits = new int[some.size()];
-      for (var answer : Lookup.ask(asker, shards, link -> query(some, finder, link)).entrySet()) {
+      for (var answer :
+          Lookup.ask(asker, shards, link -> asker.shards.latest(link, query(some, finder, link)))
+              .entrySet()) {
         ResultSet row = answer.getValue();
         row.next();
         for (int i = 0; i < some.size(); i++) {

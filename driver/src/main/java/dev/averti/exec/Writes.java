@@ -105,7 +105,7 @@ final class Writes {
     return execution.atomically(
         () -> {
           Results results = send(execution, shard, text, ids);
-          if (execution.session.hasWritten(shard)) {
+          if (results.peek().count() > 0) {
             checkOneShard(execution, table, shard);
           }
           return results;

@@ -146,7 +146,7 @@ final class PartialAggregates {
       Transfer transfer = Transfer.of(columns.get(i).column());
       String comma = i == 0 ? "" : ", ";
       shape.text(comma).with(types.get(i)).text(" AS " + Names.quote(columns.get(i).name()));
-      fetch.text(comma + transfer.before).with(expressions.get(i)).text(transfer.after);
+      transfer.write(fetch.text(comma), expressions.get(i));
       fetch.text(" AS _averti_" + i);
     }
     shape.copy(select.source()).text(" LIMIT 0");

@@ -13,11 +13,15 @@ public final class Read implements Action {
   private final Analysis analysis;
   private final Whole whole;
   private final boolean repeatsVolatile;
+  private final boolean functionWrites;
+  private final boolean functionReads;
   private volatile boolean mergePlanned;
   private volatile @Nullable Merge merge;
   private volatile @Nullable Gather gather;
 
-  Read(Analysis analysis, Whole whole, boolean repeatsVolatile) {
+  Read(Analysis analysis, Whole whole, boolean repeatsVolatile, Footprint functions) {
+    this.functionWrites = functions.writes;
+    this.functionReads = functions.homeTable != null || !functions.references.isEmpty();
     this.analysis = analysis;
     this.whole = whole;
     this.repeatsVolatile = repeatsVolatile;
@@ -31,8 +35,14 @@ public final class Read implements Action {
     return whole;
   }
 
+  /** Whether it locks rows, or changes some through a stored function. */
   public boolean locks() {
-    return analysis.statement.locks();
+    return functionWrites || analysis.statement.locks();
+  }
+
+  /** Whether a stored function that it calls reads tables, which a gather cannot copy for it. */
+  public boolean functionReads() {
+    return functionReads;
   }
 
   /** Null if its rows cannot be merged. */
@@ -45,14 +55,19 @@ public final class Read implements Action {
   }
 
   public Gather gather() throws SQLException {
+    if (functionWrites) {
+      throw Errors.refused(
+          "A stored function that writes cannot be part of a query across shards. Call it in a statement of its own.");
+    }
     if (locks()) {
       throw Errors.refused(
           "A locking read across shards must be one that each shard can run on its own rows. Read"
               + " the keys first, then lock the rows by key.");
     }
-    if (analysis.statement.calls().stream().anyMatch(call -> call.name().equals("GET_LOCK"))) {
+    if (analysis.statement.calls().stream()
+        .anyMatch(call -> call.name().matches("(GET|RELEASE)_LOCK"))) {
       throw Errors.refused(
-          "GET_LOCK cannot be part of a query across shards. Call it in a statement of its own.");
+          "GET_LOCK and RELEASE_LOCK cannot be part of a query across shards. Call them in statements of their own.");
     }
     if (repeatsVolatile) {
       throw Errors.refused(

@@ -129,9 +129,8 @@ final class SortKeys {
       return new SortKey(NONE, weight(text), pad(writer -> writer.text(space)), false);
     }
     Transfer transfer = Transfer.of(column);
-    if (transfer != Transfer.PLAIN) {
-      return valueKey(
-          helper(writer -> writer.text(transfer.before).with(text).text(transfer.after)));
+    if (transfer == Transfer.APPROXIMATE || transfer == Transfer.INSTANT) {
+      return valueKey(helper(writer -> transfer.write(writer, text)));
     }
     return PLAIN.contains(type) ? valueKey(known == NONE ? helper(text) : known) : null;
   }

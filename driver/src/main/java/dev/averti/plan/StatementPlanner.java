@@ -91,7 +91,7 @@ final class StatementPlanner {
       // Every writer of a reference table locks home's copy first.
       return new Direct(schema.map().home(), whole, access, InsertIds.NONE);
     }
-    return new Read(analysis, whole, volatileCalls(statement) > volatileCalls(expanded));
+    return new Read(analysis, whole, volatileCalls(statement) > volatileCalls(expanded), programs);
   }
 
   /** Whether a statement on no mapped table needs home, rather than whichever shard is at hand. */
@@ -112,17 +112,24 @@ final class StatementPlanner {
    * A full-text search may filter. Its score comes from statistics that each shard has its own of.
    */
   private static void refuseRelevance(Analysis analysis) throws SQLException {
+    // Without ORDER BY, a natural-language search gives its rows best first, and LIMIT the best.
+    boolean ranks =
+        analysis.statement.sql().find("BOOLEAN", "MODE") < 0
+            && analysis.bound.blocks.stream()
+                .map(block -> block.select.tail())
+                .anyMatch(tail -> tail.limit() != null && tail.orderBy().isEmpty());
     for (Expr.Call call : analysis.statement.calls()) {
       Relation.Ref column =
           call.name().equals("MATCH") ? analysis.bound.ref(call.arguments().get(0)) : null;
       if (column != null
           && column.relation() instanceof Relation.Table table
           && table.key != null
-          && table.filters.stream().noneMatch(filter -> tests(filter.condition(), call))) {
+          && (ranks
+              || table.filters.stream().noneMatch(filter -> tests(filter.condition(), call)))) {
         throw Errors.refused(
             "The relevance that MATCH gives depends on all the rows of "
                 + table.node.name()
-                + ", which no shard has. Use MATCH ... AGAINST only as a condition.");
+                + ", which no shard has. Use MATCH ... AGAINST only as a condition, and give a LIMIT an ORDER BY.");
       }
     }
   }

@@ -146,12 +146,12 @@ class LiveEditTest {
   }
 
   @Test
-  void listsATableOnlyIfNoRowIsDisplaced() throws Exception {
+  void spreadsATableOnlyIfItDoesNotExistYet() throws Exception {
     start(ORDERS);
+    // Though it looks empty, a driver with the old map may be inserting into it.
     everywhere("CREATE TABLE posts (id INT PRIMARY KEY)");
-    cluster.shard(0).execute("INSERT INTO posts VALUES (1)");
-    assertThat(edit(cluster, cluster.map(MORE))).contains("rejected: ", "'posts' has rows on s0");
-    cluster.shard(0).execute("DELETE FROM posts");
+    assertThat(edit(cluster, cluster.map(MORE))).contains("rejected: ", "table 'posts' changes");
+    everywhere("DROP TABLE posts");
     assertThat(edit(cluster, cluster.map(MORE))).isEqualTo("adopted as epoch 2");
   }
 

@@ -168,6 +168,34 @@ class OneShardTransactionTest {
     }
   }
 
+  @OnBothMaps
+  void aBatchThatChangesNothingIsNoWrite(Sides sides) throws Exception {
+    sides.compare(
+        t -> {
+          t.connection.setAutoCommit(false);
+          Statement batch = t.connection.createStatement();
+          batch.addBatch("DELETE FROM items WHERE id = 1 AND stock < 0");
+          t.see("batch", batch::executeBatch);
+          t.sql(BUMP, "COMMIT", LOOK);
+        });
+  }
+
+  @Test
+  void aKeylessWriteSeesPastTheSnapshotOfAPinnedConnection() throws Exception {
+    Sides sides = Maps.four();
+    sides.reset();
+    try (Connection connection = sides.sharded("")) {
+      value(connection, "SELECT GET_LOCK('pins home', 0)");
+      connection.setAutoCommit(false);
+      assertThat(value(connection, LOOK)).isEqualTo(360);
+      sides.cluster.shard(0).execute("UPDATE items SET name = 'new' ORDER BY id LIMIT 1");
+      sides.cluster.shard(1).execute("UPDATE items SET name = 'new' ORDER BY id LIMIT 1");
+      assertThatThrownBy(
+              () -> connection.createStatement().execute("DELETE FROM items WHERE name = 'new'"))
+          .isInstanceOf(CrossShardTransactionException.class);
+    }
+  }
+
   @Test
   void theIsolationLevelAppliesOnEachShard() throws Exception {
     Sides sides = Maps.four();

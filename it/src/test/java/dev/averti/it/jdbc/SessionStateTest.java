@@ -176,6 +176,14 @@ class SessionStateTest {
       assertThat(second.createStatement().executeUpdate("UPDATE items SET stock = 0 WHERE id = 2"))
           .isEqualTo(1);
 
+      first.setAutoCommit(true);
+      first.setReadOnly(false);
+      other.sql("INSERT INTO items (name, id) VALUES (@half := 'done', 2)");
+      assertThat(other.lines.get(other.lines.size() - 1)).endsWith(" 1062");
+      Transcript afterFailure = new Transcript(second);
+      onTwoShards(afterFailure, "@half IS NULL");
+      assertThat(afterFailure.lines).allMatch(line -> line.contains("[[1]]"));
+
       other.sql("SELECT GET_LOCK('left', 0)", "CREATE TEMPORARY TABLE left_behind (n INT)");
       first.close();
       after.sql("SELECT GET_LOCK('left', 30) held", "SELECT * FROM left_behind");
