@@ -151,10 +151,12 @@ final class Changes {
       imports.checked().set(true);
     }
     execution.forWrite = true;
+    RepeatedHours hours = new RepeatedHours();
     Map<Hole, String> copies =
         new Fetching(
                 execution, imports, reach, execution.home().index(), execution.shards.unlimited())
-            .run(true, InlineTable::of);
+            .run(true, (part, fields, rows) -> InlineTable.of(part, fields, rows, hours));
+    hours.check(execution);
     Text text = imports.finish().render(execution, execution.home(), copies);
     return execution.step(text, execution.request.options().forStep(), Expect.COUNT).run();
   }

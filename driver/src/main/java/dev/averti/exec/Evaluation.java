@@ -7,6 +7,7 @@ import dev.averti.exec.Request.Expect;
 import dev.averti.plan.Action.Evaluate;
 import dev.averti.plan.Template.Hole;
 import dev.averti.plan.Template.Text;
+import dev.averti.plan.Transfer;
 import dev.averti.rows.Cells;
 import dev.averti.rows.ServerRows;
 import dev.averti.session.Diagnostics.Condition;
@@ -43,8 +44,13 @@ final class Evaluation {
     Text query = evaluate.query().render(execution, execution.home());
     long most = execution.session.url().gatherLimit();
     ServerRows result = read(execution, query, most);
-    if (Arrays.stream(result.fields()).anyMatch(Cells::isFloat)) {
-      result = read(execution, withAllDigits(query, result.fields()), most);
+    List<Boolean> documents = List.of();
+    if (Arrays.stream(result.fields()).anyMatch(field -> transfer(field) != Transfer.PLAIN)) {
+      documents =
+          Arrays.stream(result.fields())
+              .map(field -> transfer(field) == Transfer.DOCUMENT)
+              .toList();
+      result = read(execution, exactly(query, result.fields()), most);
     }
     refuseWarnings(execution, execution.diagnostics().conditions);
     Field[] fields = result.fields();
@@ -61,17 +67,26 @@ final class Evaluation {
     }
     Map<Hole, String> fills = new HashMap<>();
     StringJoiner values = new StringJoiner(",");
+    RepeatedHours hours = new RepeatedHours();
     for (byte[][] row : rows) {
       List<String> literals = new ArrayList<>();
       for (int i = 0; i < fields.length; i++) {
-        literals.add(
-            literal(fields[i], row[i], i < evaluate.types().size() ? evaluate.types().get(i) : ""));
+        String type = i < evaluate.types().size() ? evaluate.types().get(i) : "";
+        if (row[i] != null
+            && type.equals("timestamp")
+            && fields[i].getMysqlType() == MysqlType.TIMESTAMP) {
+          hours.addLocal(row[i]);
+        } else if (i < documents.size() && documents.get(i)) {
+          RowLoader.requireExactDocument(row[i]);
+        }
+        literals.add(literal(fields[i], row[i], type));
         if (!evaluate.rows()) {
           fills.put(evaluate.holes().get(i), literals.get(i));
         }
       }
       values.add("(" + String.join(",", literals) + ")");
     }
+    hours.check(execution);
     if (evaluate.rows()) {
       fills.put(evaluate.holes().get(0), values.toString());
     }
@@ -113,13 +128,20 @@ final class Evaluation {
     }
   }
 
-  /** The server prints a FLOAT with six digits, but would store all that it has. */
-  private static Text withAllDigits(Text query, Field[] fields) {
+  private static Transfer transfer(Field field) {
+    if (field.getMysqlTypeId() == MysqlType.FIELD_TYPE_JSON) {
+      return Transfer.DOCUMENT;
+    }
+    return Cells.isFloat(field) ? Transfer.APPROXIMATE : Transfer.PLAIN;
+  }
+
+  /** The query again, for columns of which the server prints less than it would store. */
+  private static Text exactly(Text query, Field[] fields) {
     String names =
         IntStream.range(0, fields.length).mapToObj(i -> "c" + i).collect(Collectors.joining(", "));
     String exact =
         IntStream.range(0, fields.length)
-            .mapToObj(i -> "c" + i + (Cells.isFloat(fields[i]) ? " + 0e0" : ""))
+            .mapToObj(i -> transfer(fields[i]).select("c" + i))
             .collect(Collectors.joining(", "));
     return new Text(
         "WITH _averti_rows ("

@@ -27,7 +27,7 @@ final class InlineTable {
 
   private InlineTable() {}
 
-  static String of(Part part, Field[] fields, Rows rows) throws SQLException {
+  static String of(Part part, Field[] fields, Rows rows, RepeatedHours hours) throws SQLException {
     List<String> selected = new ArrayList<>();
     List<String> declared = new ArrayList<>();
     List<String> decoded = new ArrayList<>();
@@ -49,6 +49,12 @@ final class InlineTable {
     for (byte[][] row = rows.next(); row != null; row = rows.next()) {
       json.append(json.length() == 1 ? "[" : ",[");
       for (int i = 0; i < fields.length; i++) {
+        Transfer transfer = Transfer.of(part.columns().get(i).column());
+        if (transfer == Transfer.INSTANT && row[i] != null) {
+          hours.addInstant(row[i]);
+        } else if (transfer == Transfer.DOCUMENT) {
+          RowLoader.requireExactDocument(row[i]);
+        }
         json.append(i == 0 ? "" : ",")
             .append(row[i] == null ? "null" : '"' + text(fields[i], row[i]) + '"');
       }

@@ -54,16 +54,19 @@ final class RowLoader {
       throw Errors.refused(
           "A computed FLOAT cannot be carried between shards with all its digits. Add 0e0 to it, to make it a DOUBLE.");
     }
-    if (column != null
-        && Transfer.of(column) == Transfer.DOCUMENT
-        && Arrays.equals(cell, INEXACT)) {
-      throw Errors.refused(
-          "The JSON column "
-              + column.name()
-              + " holds a DECIMAL, date or binary value, which cannot be carried between shards as such. Give the shard key, or store the value as a string or a DOUBLE.");
+    if (Transfer.of(column) == Transfer.DOCUMENT) {
+      requireExactDocument(cell);
     }
     String literal = Cells.literal(field, cell);
     return cell == null ? literal : Transfer.of(column).restore(literal);
+  }
+
+  static void requireExactDocument(byte @Nullable [] cell) throws SQLException {
+    if (Arrays.equals(cell, INEXACT)) {
+      throw Errors.refused(
+          "A JSON document holds a DECIMAL, date or binary value, which cannot be carried between"
+              + " shards as such. Give the shard key, or store the value as a string or a DOUBLE.");
+    }
   }
 
   /** Sends the rows as statements of a bounded size, each of which starts with {@code insert}. */

@@ -27,34 +27,6 @@ public record Column(
     boolean visible,
     boolean updatesItself) {
 
-  /** A column without ON UPDATE CURRENT_TIMESTAMP. */
-  public Column(
-      String name,
-      String type,
-      long size,
-      boolean unsigned,
-      @Nullable String collation,
-      boolean nullable,
-      @Nullable String constantDefault,
-      boolean computedDefault,
-      boolean autoIncrement,
-      boolean generated,
-      boolean visible) {
-    this(
-        name,
-        type,
-        size,
-        unsigned,
-        collation,
-        nullable,
-        constantDefault,
-        computedDefault,
-        autoIncrement,
-        generated,
-        visible,
-        false);
-  }
-
   public boolean isInteger() {
     return switch (type) {
       case "tinyint", "smallint", "mediumint", "int", "bigint" -> true;

@@ -29,7 +29,7 @@ class ShardKeyTest {
   private static Column column(String type, long size, boolean unsigned, boolean nullable) {
     String collation = type.endsWith("char") ? "utf8mb4_general_ci" : null;
     return new Column(
-        "k", type, size, unsigned, collation, nullable, null, false, false, false, true);
+        "k", type, size, unsigned, collation, nullable, null, false, false, false, true, false);
   }
 
   private static KeyColumn keyColumn(Column column) throws SQLException {
@@ -121,7 +121,8 @@ class ShardKeyTest {
 
   @Test
   void aGeneratedIdIsUnknown() throws Exception {
-    Column id = new Column("k", "int", 0, false, null, false, null, false, true, false, true);
+    Column id =
+        new Column("k", "int", 0, false, null, false, null, false, true, false, true, false);
     ShardKey key = key(id, new IntegerKey(id));
     assertThat(key.shardStoring(null)).isEqualTo(UNKNOWN);
     assertThat(key.shardStoring(0L)).isEqualTo(UNKNOWN);
@@ -144,9 +145,11 @@ class ShardKeyTest {
           .isInstanceOf(SQLFeatureNotSupportedException.class)
           .hasMessageContaining("t.k has the type " + type);
     }
-    Column generated = new Column("k", "int", 0, false, null, true, null, false, false, true, true);
+    Column generated =
+        new Column("k", "int", 0, false, null, true, null, false, false, true, true, false);
     assertThatThrownBy(() -> keyColumn(generated)).hasMessageContaining("generated");
-    Column other = new Column("kk", "int", 0, false, null, true, null, false, false, false, true);
+    Column other =
+        new Column("kk", "int", 0, false, null, true, null, false, false, false, true, false);
     assertThatThrownBy(() -> keyColumn(other)).hasMessageContaining("Did you mean 'kk'?");
   }
 
