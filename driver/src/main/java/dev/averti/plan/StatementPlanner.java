@@ -14,6 +14,8 @@ import dev.averti.sql.Statement;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Plans a parsed statement: finds what it reaches, and hands it to the planner for its kind. */
 final class StatementPlanner {
@@ -77,6 +79,10 @@ final class StatementPlanner {
       return new Direct(isTiedToHome(expanded) ? schema.map().home() : null, whole, access, ids);
     }
     Statement statement = Expansion.ofCtes(expanded);
+    if (!storedTables(statement).containsAll(storedTables(expanded))) {
+      // MariaDB opens the tables of a CTE that nothing uses, and the shard may not have them.
+      whole = Whole.of(statement, true, schema);
+    }
     if (statement.body() instanceof Statement.Insert insert) {
       return new InsertPlanner(statement, insert, whole, hints, schema).plan();
     }
@@ -100,6 +106,13 @@ final class StatementPlanner {
         || statement.tables().stream().anyMatch(table -> table.cte() == null)
         || statement.calls().stream().anyMatch(call -> Keywords.LOCKS.contains(call.name()))
         || statement.sql().find("OUTFILE") >= 0;
+  }
+
+  private static Set<String> storedTables(Statement statement) {
+    return statement.tables().stream()
+        .filter(table -> table.cte() == null)
+        .map(table -> table.database() + "." + table.name())
+        .collect(Collectors.toSet());
   }
 
   private static long volatileCalls(Statement statement) {

@@ -37,6 +37,7 @@ class GeneratedReadsTest {
     CROSSED_SHARDS_WITH_ROWS,
     OTHERWISE_RIGHT,
     AS_UNDER_ANOTHER_PLAN,
+    CHAR_FOR_VARCHAR,
     FAILED_ALIKE,
     REFUSED,
     WRONG
@@ -102,12 +103,14 @@ class GeneratedReadsTest {
       query.comparison().assertSame(actual, expected);
     } catch (AssertionError difference) {
       for (Outcome other : others.outcomes(call)) {
-        if (agree(query.comparison(), actual, other)
-            || (text.sql().matches("(?s).*M(IN|AX)\\((\\w+\\.)?v_enum.*")
-                && agree(query.comparison(), asVarchar(actual), asVarchar(other)))) {
+        if (agree(query.comparison(), actual, other)) {
           System.out.printf("As under another plan, -Dseed=%d%n", seed);
           return Verdict.AS_UNDER_ANOTHER_PLAN;
         }
+      }
+      if (agree(query.comparison(), asVarchar(actual), asVarchar(expected))) {
+        System.out.printf("CHAR for VARCHAR, -Dseed=%d%n", seed);
+        return Verdict.CHAR_FOR_VARCHAR;
       }
       System.out.printf("Wrong, -Dseed=%d%n%s%n%s%n%n", seed, text, difference.getMessage());
       return Verdict.WRONG;

@@ -10,6 +10,8 @@ import java.util.stream.IntStream;
 
 /** Queries whose answer the rows determine, but for row order and the spelling of equal texts. */
 final class Queries {
+  private static final String NAMES_A_COLUMN = "(?s).*[tdx]\\d+\\..*";
+
   /** SQL with {@link Text#bindable} marks, and its columns by their names. */
   record Query(String sql, List<Term> columns, boolean ordered) {
     Comparison comparison() {
@@ -164,8 +166,11 @@ final class Queries {
     if (plain && dice.percent(15)) {
       rest = rest.replaceFirst("( GROUP BY \\w+\\.\\w+(, \\w+\\.\\w+)*)$", "$1 WITH ROLLUP");
     }
-    // With DISTINCT and AVG, MariaDB 10.11 can give rows that its own HAVING rules out.
-    distinct &= !(rest.contains(" HAVING ") && items.get(items.size() - 1).sql().startsWith("AVG"));
+    // With DISTINCT, MariaDB 10.11 can give another AVG than without, and rows that HAVING rules
+    // out.
+    distinct &= items.stream().noneMatch(item -> item.sql().contains("AVG("));
+    // With DISTINCT over nothing but constants, it can give the one row that an OFFSET skips.
+    distinct &= !sorted || items.stream().anyMatch(item -> item.sql().matches(NAMES_A_COLUMN));
     if (distinct) {
       items.replaceAll(Term::representative);
       unselected.clear();
@@ -173,7 +178,7 @@ final class Queries {
       items.add(expressions.column(scope, Kind.JSON));
     }
     // A constant cannot be sorted by, as a number there is a position.
-    unselected.removeIf(term -> !term.sql().matches("(?s).*[tdx]\\d+\\..*") || dice.percent(60));
+    unselected.removeIf(term -> !term.sql().matches(NAMES_A_COLUMN) || dice.percent(60));
     boolean aliases = sorted || place != Place.STATEMENT || dice.percent(60);
     String list =
         IntStream.range(0, items.size())
