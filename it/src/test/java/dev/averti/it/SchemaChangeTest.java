@@ -2,6 +2,7 @@ package dev.averti.it;
 
 import static dev.averti.it.SchemaFixture.outcome;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.averti.examples.local.LocalCluster;
 import dev.averti.examples.local.LocalServer;
@@ -171,7 +172,10 @@ class SchemaChangeTest {
         "ALTER TABLE notes ADD FOREIGN KEY (user_id) REFERENCES users (id)", "not all on home");
     shop.refuses("ALTER TABLE notes RENAME TO posts", "renaming");
     shop.refuses("ALTER TABLE tags ADD n INT AUTO_INCREMENT UNIQUE", "each copy");
-    shop.refuses("ALTER TABLE tags DROP label, ADD label CHAR(36) DEFAULT (UUID())", "each copy");
+    // MySQL rejects such a default by itself.
+    if (SharedServers.shardServer(0).isMariaDb()) {
+      shop.refuses("ALTER TABLE tags DROP label, ADD label CHAR(36) DEFAULT (UUID())", "each copy");
+    }
     shop.refuses("CREATE VIEW posts AS SELECT 1", "as a table");
     shop.both("SET default_storage_engine = MyISAM");
     shop.refuses("CREATE TABLE posts (user_id INT)", "InnoDB");
@@ -274,6 +278,7 @@ class SchemaChangeTest {
 
   @Test
   void namesMatchAsServersThatFoldThemDo() throws Exception {
+    assumeTrue(SharedServers.shardServer(0).isMariaDb(), "MySQL fixes it with its data folder");
     try (LocalServer folding = LocalServer.start("--lower-case-table-names=1")) {
       LocalCluster cluster =
           LocalCluster.create(
