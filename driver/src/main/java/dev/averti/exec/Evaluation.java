@@ -105,6 +105,10 @@ final class Evaluation {
     } else if (number && (field.getFlags() & ENUM_OR_SET) != 0) {
       throw Errors.refused(
           "An ENUM or SET cannot be carried between shards into a number. Add 0 to it, to make it one.");
+    } else if (number && source == MysqlType.DATE) {
+      // MySQL gives a DATE column's number a time of day, and a computed date's none.
+      throw Errors.refused(
+          "A DATE cannot be carried between shards into a number. Add 0 to it, to make it one.");
     } else if (Cells.isTemporal(field)
         && (number
             || (source == MysqlType.TIME
