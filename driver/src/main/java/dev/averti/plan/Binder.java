@@ -258,10 +258,13 @@ final class Binder {
     if (expr.is(Expr.Operator.EXISTS) && expr.children().get(0) instanceof Expr.Subquery subquery) {
       bound.tested.add(subquery.query().span());
       bound.sets.add(subquery.query().span());
-    } else if (expr.is(Expr.Operator.IN)
+    } else if ((expr.is(Expr.Operator.IN) || expr.is(Expr.Operator.OTHER))
         && expr.children().size() == 2
         && expr.children().get(1) instanceof Expr.Subquery subquery) {
-      bound.sets.add(subquery.query().span());
+      bound.compared.add(subquery.query().span());
+      if (expr.is(Expr.Operator.IN)) {
+        bound.sets.add(subquery.query().span());
+      }
     }
     for (Expr child : expr.children()) {
       expression(child, scope);

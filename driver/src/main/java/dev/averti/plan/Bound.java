@@ -42,6 +42,9 @@ final class Bound {
   /** The spans of queries under EXISTS or IN, to which a repeated row adds nothing. */
   final Set<Span> sets = new HashSet<>();
 
+  /** The spans of queries that may be under IN, ANY or ALL, whose test the server moves inside. */
+  final List<Span> compared = new ArrayList<>();
+
   final Set<String> joinNames = new HashSet<>();
   final IdentityHashMap<Query, Block> blockOf = new IdentityHashMap<>();
   final IdentityHashMap<From, Relation> relationOf = new IdentityHashMap<>();

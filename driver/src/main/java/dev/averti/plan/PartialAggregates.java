@@ -90,29 +90,8 @@ final class PartialAggregates {
         groupBy.add(writer -> writer.operand(expr));
       }
     }
-    return select.results().stream().allMatch(this::isSplittable) && !needsTrueAverage();
-  }
-
-  /** Whether an expression may use the hidden digits of an AVG, which SUM / COUNT would lack. */
-  private boolean needsTrueAverage() {
-    if (!analysis.roundsQuotients()
-        || block.aggregates.stream().noneMatch(PartialAggregates::isAverage)) {
-      return false;
-    }
-    boolean nested =
-        bound.blocks.stream()
-            .anyMatch(other -> !other.equals(block) && other.select.span().contains(select.span()));
-    return nested
-        || select.results().stream()
-            .flatMap(result -> result.children().stream())
-            .anyMatch(
-                operand ->
-                    operand.anyMatch(
-                        e -> isAverage(e) || (e instanceof Expr.Column && bound.ref(e) == null)));
-  }
-
-  private static boolean isAverage(Expr expr) {
-    return expr instanceof Expr.Call call && call.isAggregate() && call.name().equals("AVG");
+    return select.results().stream().allMatch(this::isSplittable)
+        && Averages.canBeQuotients(analysis, block);
   }
 
   private boolean isSplittable(Expr expr) {

@@ -59,7 +59,7 @@ public record Sql(String text, Dialect dialect, List<Token> tokens, int paramete
         shape
             .append(text, copied, token.start())
             .append('\0')
-            .append(token.kind().name().charAt(0));
+            .append(token.isFloat() ? 'F' : token.kind().name().charAt(0));
         copied = token.end();
       }
     }

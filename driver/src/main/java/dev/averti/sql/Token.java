@@ -34,6 +34,7 @@ public final class Token {
   /** The slot of a token that is the same in every statement that shares its plan. */
   public static final int FIXED = -1;
 
+  private static final int LONGEST_DECIMAL = 66;
   private static final int LONGEST_LABEL_BYTES = 255;
   private static final List<String> CHARACTERS =
       IntStream.range(0, 128).mapToObj(Character::toString).toList();
@@ -191,26 +192,26 @@ public final class Token {
   /** A literal as the server reads it: a Long, BigDecimal, Double, String or byte array. */
   public Object value() {
     return switch (kind) {
-      case NUMBER -> number(text());
+      case NUMBER -> isFloat() ? Double.valueOf(text()) : exact(text());
       case BYTES -> bytes(text());
       default -> name();
     };
   }
 
-  private static Object number(String text) {
-    boolean whole = true;
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      if (c == 'e' || c == 'E') {
-        return Double.valueOf(text);
-      }
-      whole &= c != '.';
+  /** Whether it is a number with an exponent, or with more digits than a DECIMAL has. */
+  public boolean isFloat() {
+    boolean is = kind == Kind.NUMBER && end - start > LONGEST_DECIMAL;
+    for (int i = start; kind == Kind.NUMBER && !is && i < end; i++) {
+      is = upper(source.charAt(i)) == 'E';
     }
-    if (whole && text.length() <= 18) {
+    return is;
+  }
+
+  private static Object exact(String text) {
+    if (text.length() <= 18 && text.indexOf('.') < 0) {
       return Long.valueOf(text);
     }
-    // No DECIMAL is that long, and reading one takes quadratic time.
-    return text.length() > 66 ? Double.valueOf(text) : new BigDecimal(text);
+    return new BigDecimal(text);
   }
 
   private static byte[] bytes(String text) {
