@@ -105,9 +105,9 @@ public final class Cluster {
           ? failure
           : Errors.misconfigured("Averti could not start: " + e.getCause(), e.getCause());
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      SQLException interrupted = Errors.interrupted("connecting to " + url, e);
       release();
-      throw Errors.unreachable("Interrupted while connecting to " + url, e);
+      throw interrupted;
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.averti.cluster;
 
 import dev.averti.catalog.Checksum;
-import dev.averti.catalog.ShardCatalog;
 import dev.averti.map.MappedTable;
 import dev.averti.map.Shard;
 import dev.averti.map.ShardMap;
@@ -27,22 +26,29 @@ final class Failover implements AutoCloseable {
 
   private final Active active;
   private final Topology next;
-  private final ShardCatalog catalog;
   private final List<Shard> changed;
 
-  Failover(Active active, ShardMap wanted, Connector connector) {
+  private Failover(Active active, Topology next, List<Shard> changed) {
     this.active = active;
-    next = new Topology(active.mapId(), active.map().withUrlsOf(wanted), connector, null);
-    catalog = next.catalog();
-    changed =
-        next.map().shards().stream()
+    this.next = next;
+    this.changed = changed;
+  }
+
+  /** Null if the edit changes no URL. */
+  static @Nullable Failover of(Active active, ShardMap wanted, Connector connector) {
+    ShardMap next = active.map().withUrlsOf(wanted);
+    List<Shard> changed =
+        next.shards().stream()
             .filter(shard -> !shard.url().equals(active.map().shards().get(shard.index()).url()))
             .toList();
+    return changed.isEmpty()
+        ? null
+        : new Failover(active, new Topology(active.mapId(), next, connector, null), changed);
   }
 
   /** Puts off a new primary whose reference rows are not those of a shard that stays. */
   void checkCopies() throws SQLException {
-    if (changed.isEmpty() || !next.hasReferenceTables()) {
+    if (!next.hasReferenceTables()) {
       return;
     }
     Shard witness =
@@ -83,7 +89,7 @@ final class Failover implements AutoCloseable {
       for (MappedTable listed : next.map().tables()) {
         Definition table =
             listed instanceof MappedTable.Reference
-                ? catalog.definition(next.map().database(), listed.name())
+                ? next.catalog().definition(next.map().database(), listed.name())
                 : null;
         if (table != null && differ(table, shard, witness)) {
           return table.name();
@@ -119,7 +125,7 @@ final class Failover implements AutoCloseable {
   /** Must come before any driver has the new URLs. */
   void distrustIndexes() throws SQLException {
     for (Shard shard : next.map().indexes().isEmpty() ? List.<Shard>of() : changed) {
-      catalog.indexes().distrust(shard);
+      next.catalog().indexes().distrust(shard);
     }
   }
 

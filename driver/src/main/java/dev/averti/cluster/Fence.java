@@ -287,7 +287,7 @@ final class Fence {
     LockSupport.parkNanos(
         Math.min(MILLISECONDS.toNanos(50), 300_000 + (System.nanoTime() - since) / 16));
     if (Thread.currentThread().isInterrupted()) {
-      throw Errors.unreachable("Interrupted while waiting for a change of the map.", null);
+      throw Errors.interrupted("waiting for a change of the map", null);
     }
   }
 }

@@ -10,6 +10,7 @@ import dev.averti.pool.ShardPool;
 import dev.averti.support.Errors;
 import dev.averti.support.Queries;
 import dev.averti.support.ServerErrors;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -105,10 +106,13 @@ public final class Prepared {
       return false;
     }
     // A server that has restarted since gives the same ids to other connections.
-    long uptime =
-        pool.briefly(c -> Queries.all(c, "SHOW GLOBAL STATUS LIKE 'Uptime'", row -> row.getLong(2)))
-            .get(0);
-    return System.currentTimeMillis() - Xid.millis(xid.transaction()) < (uptime + 1) * 1000;
+    long uptime = pool.briefly(Prepared::uptimeSeconds);
+    return xid.ageMillis() < (uptime + 1) * 1000;
+  }
+
+  static long uptimeSeconds(Connection connection) throws SQLException {
+    return Queries.all(connection, "SHOW GLOBAL STATUS LIKE 'Uptime'", row -> row.getLong(2))
+        .get(0);
   }
 
   private boolean tryToEnd(Xid xid, boolean commits) throws SQLException {

@@ -24,12 +24,11 @@ final class Survivors {
         return;
       }
       Prepared prepared = new Prepared(topology, shard);
-      String sql = "SHOW GLOBAL STATUS LIKE 'Uptime'";
-      long leastUptime = 1000 * (Queries.all(connection, sql, row -> row.getLong(2)).get(0) - 1);
+      long leastUptime = 1000 * (Prepared.uptimeSeconds(connection) - 1);
       for (Xid xid : prepared.list()) {
         Shard decider = xid.deciderIn(topology.map());
         if (decider != null
-            && System.currentTimeMillis() - Xid.millis(xid.transaction()) > leastUptime
+            && xid.ageMillis() > leastUptime
             && new Ledger(topology.pool(decider.index())).fate(xid.transaction())
                 == Fate.COMMITTED) {
           prepared.end(xid, true, true);

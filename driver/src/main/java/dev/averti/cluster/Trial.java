@@ -37,7 +37,7 @@ final class Trial implements AutoCloseable {
     connector = new Connector(url, null);
     shards = new Topology("", wanted, connector, null);
     roster = new Roster(url.user(), active, shards.pools());
-    failover = active == null ? null : new Failover(active, wanted, connector);
+    failover = active == null ? null : Failover.of(active, wanted, connector);
   }
 
   Roster roster() {

@@ -66,6 +66,10 @@ public record Xid(
     return HexFormat.fromHexDigitsToLong(transaction, 0, 12);
   }
 
+  long ageMillis() {
+    return System.currentTimeMillis() - millis(transaction);
+  }
+
   /** Null if the map is too old to ask it by, or lacks it. */
   public @Nullable Shard deciderIn(ShardMap shards) {
     return shards.shards().stream()

@@ -10,6 +10,7 @@ import dev.averti.plan.InsertIds.Source;
 import dev.averti.plan.Plan;
 import dev.averti.session.Link;
 import dev.averti.session.Session;
+import dev.averti.sql.Hints;
 import dev.averti.support.Errors;
 import dev.averti.support.SqlFunction;
 import java.sql.CallableStatement;
@@ -17,16 +18,12 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Objects;
-import java.util.regex.Pattern;
 
 /**
  * A callable statement. A routine may leave anything on its connection, so the session keeps that
  * connection, and Connector/J's own statement can last as long as the caller's.
  */
 public final class Call {
-  private static final Pattern LEADING_HINTS =
-      Pattern.compile("^(?:\\s*/\\*\\s*shard:.*?\\*/)+", Pattern.DOTALL);
-
   private final Executor executor;
   private final String sql;
   private final Options options;
@@ -68,7 +65,7 @@ public final class Call {
     Options options = execution.request.options();
     String text = direct(execution).text().render(execution, link.shard()).sql();
     // Connector/J 8.4 finds no OUT parameters after a comment.
-    text = LEADING_HINTS.matcher(text).replaceFirst("");
+    text = Hints.strip(text);
     try {
       execution.session.pin(link);
       link.prepare(execution.session.state());

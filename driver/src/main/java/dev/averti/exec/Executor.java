@@ -13,6 +13,7 @@ import dev.averti.plan.Control;
 import dev.averti.pool.ShardUrl;
 import dev.averti.rows.Host;
 import dev.averti.session.Diagnostics;
+import dev.averti.session.Isolation;
 import dev.averti.session.Link;
 import dev.averti.session.Session;
 import dev.averti.session.State;
@@ -33,10 +34,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a logical connection's statements, one at a time, whichever threads they come from. */
 public final class Executor {
-  /** By the number of trailing zeros in their JDBC constants. */
-  private static final List<String> ISOLATION_LEVELS =
-      List.of("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE");
-
   private static final int MOST_DEADLOCKS = 5;
 
   final Session session;
@@ -284,15 +281,11 @@ public final class Executor {
     return set == null ? session.topology().server().sqlMode() : Variables.unquote(set);
   }
 
-  private String isolationVariable() throws SQLException {
-    return planning.dialect().transactionVariables() + "isolation";
-  }
-
   /** The state with an isolation level, given as a {@link Connection} constant. */
   State withIsolation(State state, int level) throws SQLException {
     boolean original = level == session.topology().server().isolation();
-    String name = ISOLATION_LEVELS.get(Integer.numberOfTrailingZeros(level));
-    return state.with(isolationVariable(), original ? null : Variables.word(name));
+    String variable = planning.dialect().transactionVariables() + "isolation";
+    return state.with(variable, original ? null : Isolation.literal(level));
   }
 
   public void setIsolation(int level) throws SQLException {
@@ -307,16 +300,7 @@ public final class Executor {
   }
 
   public int isolation() throws SQLException {
-    return withSession(
-        open -> {
-          String set =
-              open.state().variables().isEmpty()
-                  ? null
-                  : open.state().variables().get(isolationVariable());
-          return set == null
-              ? open.topology().server().isolation()
-              : 1 << ISOLATION_LEVELS.indexOf(Variables.unquote(set));
-        });
+    return withSession(open -> Isolation.of(List.of(), open.state(), open.topology().server()));
   }
 
   public void use(String database) throws SQLException {

@@ -62,7 +62,7 @@ final class Insertion {
         placed.shard() >= 0 && !indexed.hasIndexes() && duplicates.isEmpty() && !mayOrphan;
     if (plain && !placed.generates()) {
       Text text = placed.text(rows, placed.shard());
-      return placed.addsRowsOnly()
+      return insert.addsRowsOnly()
           ? Writes.inserting(execution, placed.shard(), text, placed.work(rows))
           : Writes.onOneShard(execution, table.name(), placed.shard(), text, Source.UNCHANGED);
     }
@@ -72,7 +72,7 @@ final class Insertion {
     boolean together =
         duplicates.isEmpty() && !meetsOthers && (insert.insertsEveryRow() || !placed.generates());
     if (plain
-        && (placed.addsRowsOnly() || !Writes.isSecond(execution, placed.shard()))
+        && (insert.addsRowsOnly() || !Writes.isSecond(execution, placed.shard()))
         && (together || rows.size() == 1)) {
       send(rows, writes, inserted, keys);
     } else {

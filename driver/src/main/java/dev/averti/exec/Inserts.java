@@ -195,7 +195,7 @@ final class Inserts {
       keyless =
           shard == execution.home().index()
               && execution.session.isInTransaction()
-              && addsRowsOnly()
+              && insert.addsRowsOnly()
               && (value == null
                   ? key.column().nullable()
                   : key instanceof ParentKey && execution.written().work(shard).isProvisional());
@@ -206,14 +206,11 @@ final class Inserts {
     }
   }
 
-  /** Whether all that it does is to add its rows, so that taking them away again undoes it. */
-  boolean addsRowsOnly() {
-    return insert.onDuplicate() == OnDuplicate.FAIL && table.triggers().isEmpty();
-  }
-
   /** What it means to the transaction that these of its rows have been written. */
   UnaryOperator<Work> work(List<Placed> some) {
-    return addsRowsOnly() ? work -> work.inserting(some.size(), keyless(some)) : Work::withChange;
+    return insert.addsRowsOnly()
+        ? work -> work.inserting(some.size(), keyless(some))
+        : Work::withChange;
   }
 
   private static int keyless(List<Placed> some) {

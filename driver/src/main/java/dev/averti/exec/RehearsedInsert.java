@@ -186,8 +186,7 @@ final class RehearsedInsert {
   }
 
   private void add(String place) {
-    boolean addsOnly = insert.onDuplicate() == OnDuplicate.FAIL && table.triggers().isEmpty();
-    if (addsOnly) {
+    if (insert.addsRowsOnly()) {
       rehearsal.insert(place, table.name());
     } else {
       rehearsal.change(place);

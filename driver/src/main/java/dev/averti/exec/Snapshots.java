@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -38,9 +39,8 @@ final class Snapshots implements AutoCloseable {
   private record Fetched(Text query, MessageDigest rows) {}
 
   private final Execution execution;
-  private final List<Link> aside = new ArrayList<>();
   private final Map<Link, List<Fetched>> own = new HashMap<>();
-  private final Map<Integer, Link> links = new HashMap<>();
+  private final Map<Integer, Link> links = new LinkedHashMap<>();
 
   Snapshots(Execution execution) {
     this.execution = execution;
@@ -50,12 +50,11 @@ final class Snapshots implements AutoCloseable {
   State open(BitSet shards, State usual) throws SQLException {
     for (Link link : execution.shards.links(shards, execution.session::current)) {
       links.put(link.shard().index(), link);
-      if (link.isAside()) {
-        aside.add(link);
-      } else {
+      if (!link.isAside()) {
         own.put(link, new ArrayList<>());
       }
     }
+    List<Link> aside = aside();
     // No server would see the cycle with DDL that waits for the transaction.
     State state = aside.isEmpty() ? usual : usual.with("@@lock_wait_timeout", "10");
     Shards.values(
@@ -69,6 +68,10 @@ final class Snapshots implements AutoCloseable {
               return link;
             }));
     return state;
+  }
+
+  private List<Link> aside() {
+    return links.values().stream().filter(Link::isAside).toList();
   }
 
   /** As {@link Shards#reader}. */
@@ -137,7 +140,7 @@ final class Snapshots implements AutoCloseable {
   @Override
   public void close() {
     Workers.each(
-        aside,
+        aside(),
         link -> {
           try {
             link.execute("ROLLBACK");

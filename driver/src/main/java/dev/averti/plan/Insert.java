@@ -48,6 +48,11 @@ public record Insert(
     return onDuplicate == OnDuplicate.FAIL || onDuplicate == OnDuplicate.REPLACE;
   }
 
+  /** Whether all that it does is to add its rows, so that taking them away again undoes it. */
+  public boolean addsRowsOnly() {
+    return onDuplicate == OnDuplicate.FAIL && table.triggers().isEmpty();
+  }
+
   /** Whether it is a REPLACE that can only put rows back with the values that children point to. */
   public boolean keepsParents() {
     return onDuplicate == OnDuplicate.REPLACE

@@ -5,12 +5,21 @@ import dev.averti.support.Names;
 import java.util.List;
 import java.util.Map;
 
-/** Works out a transaction's isolation level, as JDBC numbers it. */
-final class Isolation {
+/** Isolation levels, as JDBC numbers them and as a session's variables hold them. */
+public final class Isolation {
+  /** By the number of trailing zeros in their JDBC constants. */
+  private static final List<String> NAMES =
+      List.of("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE");
+
   private Isolation() {}
 
+  /** The value that sets the variable to a level. */
+  public static String literal(int level) {
+    return Variables.word(NAMES.get(Integer.numberOfTrailingZeros(level)));
+  }
+
   /** A SET TRANSACTION among the characteristics overrules the session, and that the server. */
-  static int of(List<String> characteristics, State state, Server server) {
+  public static int of(List<String> characteristics, State state, Server server) {
     Map<String, String> variables = state.variables();
     String level =
         variables.getOrDefault("@@transaction_isolation", variables.get("@@tx_isolation"));

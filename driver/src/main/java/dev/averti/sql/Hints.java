@@ -28,8 +28,11 @@ public record Hints(
   public static final Hints NONE = new Hints(null, null, false, false, null);
 
   private static final List<String> NAMES = List.of("key", "on", "scatter", "non-atomic", "read");
+  private static final String MARK = "\\s*+shard:";
   private static final Pattern COMMENT =
-      Pattern.compile("(?:--|#)[^\n]*|/\\*(\\s*+shard:)?(.*?)(?:\\*/|\\z)", Pattern.DOTALL);
+      Pattern.compile("(?:--|#)[^\n]*|/\\*(" + MARK + ")?(.*?)(?:\\*/|\\z)", Pattern.DOTALL);
+  private static final Pattern LEADING =
+      Pattern.compile("^(?:\\s*/\\*" + MARK + ".*?\\*/)+", Pattern.DOTALL);
   private static final Pattern HINT =
       Pattern.compile(
           "\\G[\\s,]*+([^\\s,=]++)(?:\\s*+=\\s*+([xX]?(?:'[^']*+')++|[^\\s,']++))?[\\s,]*+");
@@ -46,6 +49,11 @@ public record Hints(
       throw Errors.refused("A statement has both the hints key= and on=. Keep one.");
     }
     return hints;
+  }
+
+  /** A statement's text without the hints that it begins with. */
+  public static String strip(String text) {
+    return LEADING.matcher(text).replaceFirst("");
   }
 
   private Hints with(String list, Dialect dialect) throws SQLException {

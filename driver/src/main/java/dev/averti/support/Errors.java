@@ -34,7 +34,7 @@ public final class Errors {
   }
 
   /** A wait was cut short. The caller's thread keeps its interrupt. */
-  public static SQLException interrupted(String activity, InterruptedException cause) {
+  public static SQLException interrupted(String activity, @Nullable InterruptedException cause) {
     Thread.currentThread().interrupt();
     return unreachable("Interrupted while " + activity + ".", cause);
   }

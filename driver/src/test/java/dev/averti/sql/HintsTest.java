@@ -17,6 +17,12 @@ class HintsTest {
   }
 
   @Test
+  void stripsOnlyTheHintsAtTheStart() {
+    assertThat(Hints.strip(" /* shard: key=1 */ /*shard:\nscatter*/ CALL p('/* shard: on=s1 */')"))
+        .isEqualTo(" CALL p('/* shard: on=s1 */')");
+  }
+
+  @Test
   void readsLeadingComments() throws SQLException {
     assertThat(hints("/* app */ /* shard: key=-7, scatter */ /*shard: non-atomic*/ DO 1"))
         .isEqualTo(new Hints("-7", null, true, true, null));
