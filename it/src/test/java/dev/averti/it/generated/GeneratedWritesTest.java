@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Generated writes on four shards and on one server. docs/writes.md says how to run more. */
+/** Generated writes on four shards and on one server. docs/testing.md says how to run more. */
 @Timeout(value = 1, unit = TimeUnit.DAYS)
 class GeneratedWritesTest {
   private static final int WRITES = Integer.getInteger("writes", 600);
