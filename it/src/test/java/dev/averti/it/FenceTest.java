@@ -17,6 +17,7 @@ import dev.averti.examples.local.Relay;
 import dev.averti.it.kit.Await;
 import dev.averti.it.kit.Door;
 import dev.averti.it.kit.SharedServers;
+import dev.averti.it.kit.Users;
 import dev.averti.map.MapReader;
 import dev.averti.map.ShardMap;
 import dev.averti.pool.ShardUrl;
@@ -309,13 +310,7 @@ class FenceTest {
   @Test
   void refusesToFenceUsersThatItCannotSee() throws Exception {
     String user = cluster.name() + "_reports";
-    for (Database shard : cluster.shards()) {
-      shard
-          .server()
-          .executeAsRoot(
-              "CREATE USER '%s'@'%%' IDENTIFIED BY '%s'".formatted(user, Database.PASSWORD),
-              "GRANT SELECT ON *.* TO '%s'@'%%'".formatted(user));
-    }
+    Users.create(cluster, user, "SELECT ON *.*");
     assertThat(ask(connect(cluster.url().replace("user=app", "user=" + user)), READ + 1))
         .isEqualTo("0");
     assertThatThrownBy(this::announce).hasMessageContainingAll(user, "PROCESS");

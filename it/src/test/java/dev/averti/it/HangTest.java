@@ -11,6 +11,7 @@ import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
 import dev.averti.it.kit.Door;
 import dev.averti.it.kit.SharedServers;
+import dev.averti.it.kit.Users;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -204,13 +205,7 @@ class HangTest {
   @Execution(ExecutionMode.CONCURRENT)
   void aLongStatementRunsOnWhileItsServerTurnsNewConnectionsAway() throws Exception {
     String user = "locked_" + cluster.name();
-    for (Database shard : cluster.shards()) {
-      shard
-          .server()
-          .executeAsRoot(
-              "CREATE USER %s IDENTIFIED BY '%s'".formatted(user, Database.PASSWORD),
-              "GRANT SELECT, UPDATE ON *.* TO " + user);
-    }
+    Users.create(cluster, user, "SELECT, UPDATE ON *.*");
     Connection connection = inTransaction(LENIENT + "&user=" + user);
     cluster.shard(1).server().executeAsRoot("ALTER USER " + user + " ACCOUNT LOCK");
 

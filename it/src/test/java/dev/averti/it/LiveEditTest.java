@@ -13,7 +13,9 @@ import dev.averti.cluster.Cluster;
 import dev.averti.cluster.Znodes;
 import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
+import dev.averti.it.kit.ChildJvm;
 import dev.averti.it.kit.SharedServers;
+import dev.averti.it.kit.Users;
 import dev.averti.pool.Lease;
 import dev.averti.pool.ShardPool;
 import java.sql.Connection;
@@ -100,7 +102,8 @@ class LiveEditTest {
   private void zkCli(String command, String map) throws Exception {
     String server = cluster.zooKeeper().address();
     Operator.outputOf(
-        Operator.java(ZooKeeperMain.class, "-server", server, command, cluster.path(), map));
+        ChildJvm.command(
+            List.of(), ZooKeeperMain.class, "-server", server, command, cluster.path(), map));
   }
 
   @Test
@@ -279,13 +282,8 @@ class LiveEditTest {
     String user = "partial_" + cluster.name();
     for (Database shard : cluster.shards()) {
       shard.execute("CREATE TABLE orders (id INT PRIMARY KEY)", "CREATE TABLE notes (id INT)");
-      shard
-          .server()
-          .executeAsRoot(
-              "CREATE USER " + user + " IDENTIFIED BY '" + Database.PASSWORD + "'",
-              "GRANT SELECT ON " + shard.name() + ".notes TO " + user,
-              "GRANT ALL ON _averti_" + shard.name() + ".* TO " + user);
     }
+    Users.create(cluster, user, "SELECT ON $db.notes", "ALL ON _averti_$db.*");
     apply(cluster, cluster.map(""));
     cluster.shard(0).execute("INSERT INTO orders VALUES (1), (2), (3), (4), (5)");
     String dealt = "schemes: {default: {owners: {s0: 0-511, s1: 512-1023}}}\n";
@@ -298,13 +296,7 @@ class LiveEditTest {
   void aUserWithoutGrantsLearnsWhichAndLeavesTheEditToOthers() throws Exception {
     String user = "reader_" + cluster.name();
     String url = cluster.url().replace("user=" + Database.USER, "user=" + user);
-    for (Database shard : cluster.shards()) {
-      shard
-          .server()
-          .executeAsRoot(
-              "CREATE USER " + user + " IDENTIFIED BY '" + Database.PASSWORD + "'",
-              "GRANT SELECT ON " + shard.name() + ".* TO " + user);
-    }
+    Users.create(cluster, user, "SELECT ON $db.*");
     String grant = "GRANT ALL ON `_averti_" + cluster.name() + "`.*";
     cluster.writeMap(ORDERS);
     assertThatThrownBy(() -> operator.startDriver(url)).hasMessageContainingAll(user, grant);

@@ -13,7 +13,6 @@ import dev.averti.shardctl.Shardctl;
 import java.io.ByteArrayInputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -58,15 +57,6 @@ final class Operator implements AfterEachCallback {
         Shardctl.run(
             new ByteArrayInputStream(input), new PrintWriter(out), new PrintWriter(err), args);
     return new Run(status, out.toString(), err.toString());
-  }
-
-  /** A program of this class path, in a JVM of its own. */
-  static ProcessBuilder java(Class<?> main, String... args) {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    ProcessBuilder builder =
-        new ProcessBuilder(java, "-cp", System.getProperty("java.class.path"), main.getName());
-    builder.command().addAll(List.of(args));
-    return builder.redirectErrorStream(true);
   }
 
   static String outputOf(ProcessBuilder command) throws Exception {

@@ -9,6 +9,7 @@ import dev.averti.cluster.Cluster;
 import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
 import dev.averti.it.Operator.Run;
+import dev.averti.it.kit.ChildJvm;
 import dev.averti.it.kit.SharedServers;
 import dev.averti.shardctl.Shardctl;
 import java.nio.file.Files;
@@ -112,7 +113,8 @@ class ShardctlTest {
   void thePasswordMayComeFromTheEnvironment() throws Exception {
     apply(cluster, cluster.map(""));
     ProcessBuilder command =
-        Operator.java(Shardctl.class, "status", cluster.url().replaceFirst("&password=.*", ""));
+        ChildJvm.command(
+            List.of(), Shardctl.class, "status", cluster.url().replaceFirst("&password=.*", ""));
     assertThat(Operator.outputOf(command)).contains("DOWN", "Access denied");
     command.environment().put("SHARD_PASSWORD", Database.PASSWORD);
     assertThat(Operator.outputOf(command)).contains(" up ").doesNotContain("DOWN");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.averti.examples.local.Database;
 import dev.averti.it.kit.SharedServers;
+import dev.averti.it.kit.Users;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -208,14 +209,8 @@ class StoredCodeTest {
   @Test
   void mindsATriggerThatTheUserCannotSee() throws SQLException {
     String user = "writer_" + shop.cluster.name();
-    for (Database shard : shop.cluster.shards()) {
-      shard
-          .server()
-          .executeAsRoot(
-              "CREATE USER IF NOT EXISTS " + user + " IDENTIFIED BY '" + Database.PASSWORD + "'",
-              "GRANT SELECT, INSERT, UPDATE, DELETE ON " + shard.name() + ".* TO " + user,
-              "GRANT SELECT ON _averti_" + shard.name() + ".* TO " + user);
-    }
+    Users.create(
+        shop.cluster, user, "SELECT, INSERT, UPDATE, DELETE ON $db.*", "SELECT ON _averti_$db.*");
     shop.both("CREATE TRIGGER unseen BEFORE INSERT ON log FOR EACH ROW SET NEW.what = 'new'");
     String url = shop.cluster.url().replace("user=" + Database.USER, "user=" + user);
     try (Connection writer = DriverManager.getConnection(url + "&nonAtomic=true")) {

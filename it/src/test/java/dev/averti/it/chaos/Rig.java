@@ -13,6 +13,7 @@ import dev.averti.examples.local.LocalCluster;
 import dev.averti.examples.local.LocalServer;
 import dev.averti.examples.local.LocalZooKeeper;
 import dev.averti.it.chaos.Checker.Violation;
+import dev.averti.it.kit.Bystander;
 import dev.averti.it.kit.Door;
 import dev.averti.map.ShardMap;
 import dev.averti.pool.ShardUrl;
@@ -164,7 +165,7 @@ final class Rig implements AutoCloseable {
   }
 
   private String url(Class<? extends Tripwire> tripwire) {
-    return cluster.url() + Tripwire.parameter(tripwire);
+    return cluster.url() + Bystander.parameter(tripwire);
   }
 
   /** The name of a file that has the layout's map. */

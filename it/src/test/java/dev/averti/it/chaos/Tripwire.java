@@ -7,7 +7,7 @@ import com.mysql.cj.Query;
 import com.mysql.cj.interceptors.QueryInterceptor;
 import com.mysql.cj.log.Log;
 import com.mysql.cj.protocol.Resultset;
-import com.mysql.cj.protocol.ServerSession;
+import dev.averti.it.kit.Bystander;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Holds a child JVM's thread just before a chosen statement, so that a fault strikes exactly there.
  * It is a Connector/J interceptor, and so needs nothing of the product.
  */
-public class Tripwire implements QueryInterceptor {
+public class Tripwire extends Bystander {
   /** Releases any held thread, and awaits the expressions that follow, with tabs between. */
   static final String ARM = "arm ";
 
@@ -57,11 +57,6 @@ public class Tripwire implements QueryInterceptor {
         throw new IllegalStateException(e);
       }
     }
-  }
-
-  /** The URL parameter that puts one on every connection. */
-  static String parameter(Class<? extends Tripwire> kind) {
-    return "&queryInterceptors=" + kind.getName();
   }
 
   /**
@@ -117,26 +112,6 @@ public class Tripwire implements QueryInterceptor {
   @SuppressWarnings("TypeParameterUnusedInFormals")
   public <T extends Resultset> @Nullable T preProcess(Supplier<String> sql, Query query) {
     pass(sql);
-    return null;
-  }
-
-  @Override
-  public QueryInterceptor init(MysqlConnection connection, Properties properties, Log log) {
-    return this;
-  }
-
-  @Override
-  public boolean executeTopLevelOnly() {
-    return false;
-  }
-
-  @Override
-  public void destroy() {}
-
-  @Override
-  @SuppressWarnings("TypeParameterUnusedInFormals")
-  public <T extends Resultset> @Nullable T postProcess(
-      Supplier<String> sql, Query query, T results, ServerSession session) {
     return null;
   }
 }

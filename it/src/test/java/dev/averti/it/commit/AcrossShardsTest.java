@@ -13,6 +13,7 @@ import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
 import dev.averti.examples.local.LocalServer;
 import dev.averti.it.kit.SharedServers;
+import dev.averti.it.kit.Users;
 import dev.averti.support.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -251,14 +252,11 @@ class AcrossShardsTest {
   void anAtomicCommitNeedsTheGrantToRecoverIt() throws Exception {
     open("");
     String user = "'" + books.cluster.name() + "'@'%'";
-    for (Database shard : books.cluster.shards()) {
-      shard
-          .server()
-          .executeAsRoot(
-              "CREATE USER " + user + " IDENTIFIED BY '" + Database.PASSWORD + "'",
-              "GRANT SELECT, UPDATE ON " + shard.name() + ".* TO " + user,
-              "GRANT SELECT, INSERT, UPDATE, DELETE ON _averti_" + shard.name() + ".* TO " + user);
-    }
+    Users.create(
+        books.cluster,
+        user,
+        "SELECT, UPDATE ON $db.*",
+        "SELECT, INSERT, UPDATE, DELETE ON _averti_$db.*");
     books.connect("owner", "");
     Connection connection = books.connect("app", ATOMIC + "&user=" + books.cluster.name());
     List<String> heard = listen();

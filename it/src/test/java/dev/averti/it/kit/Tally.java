@@ -1,12 +1,8 @@
 package dev.averti.it.kit;
 
-import com.mysql.cj.MysqlConnection;
 import com.mysql.cj.Query;
-import com.mysql.cj.interceptors.QueryInterceptor;
-import com.mysql.cj.log.Log;
 import com.mysql.cj.protocol.Resultset;
 import com.mysql.cj.protocol.ServerSession;
-import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -17,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * shared server's own counters would include the background work of earlier tests' drivers.
  */
 public final class Tally {
-  public static final String PARAMETER = "&queryInterceptors=" + Interceptor.class.getName();
+  public static final String PARAMETER = Bystander.parameter(Interceptor.class);
 
   private static volatile @Nullable Tally latest;
 
@@ -44,9 +40,9 @@ public final class Tally {
     return rows.get();
   }
 
-  /** Connector/J makes one for each connection. */
+  /** Adds to the latest tally. */
   @SuppressWarnings("TypeParameterUnusedInFormals")
-  public static final class Interceptor implements QueryInterceptor {
+  public static final class Interceptor extends Bystander {
     @Override
     public <T extends Resultset> @Nullable T postProcess(
         Supplier<String> sql, Query query, T result, ServerSession session) {
@@ -62,21 +58,8 @@ public final class Tally {
     }
 
     @Override
-    public <T extends Resultset> @Nullable T preProcess(Supplier<String> sql, Query query) {
-      return null;
-    }
-
-    @Override
-    public QueryInterceptor init(MysqlConnection connection, Properties properties, Log log) {
-      return this;
-    }
-
-    @Override
     public boolean executeTopLevelOnly() {
       return true;
     }
-
-    @Override
-    public void destroy() {}
   }
 }
