@@ -39,6 +39,18 @@
       <version>3.2.0</version>
     </dependency>
     <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-jpa</artifactId>
+      <version>4.2.0</version>
+      <exclusions>
+        <!-- The peer keeps the version that its parser was built for. No workload has JPQL. -->
+        <exclusion>
+          <groupId>org.antlr</groupId>
+          <artifactId>antlr4-runtime</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.mybatis</groupId>
       <artifactId>mybatis</artifactId>
       <version>3.5.19</version>
@@ -134,7 +146,6 @@
           <version>7.4.15.Final</version>
           <scope>runtime</scope>
           <exclusions>
-            <!-- The peer keeps the version that its parser was built for. No workload has HQL. -->
             <exclusion>
               <groupId>org.antlr</groupId>
               <artifactId>antlr4-runtime</artifactId>

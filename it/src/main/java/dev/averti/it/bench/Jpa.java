@@ -1,5 +1,17 @@
 package dev.averti.it.bench;
 
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
+import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.JpaTransactionManager;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.data.repository.CrudRepository;
+import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.ApplicationContext;
+import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 import jakarta.persistence.Column;
@@ -8,13 +20,10 @@ import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
-import jakarta.persistence.PersistenceConfiguration;
-import java.lang.reflect.Proxy;
 import java.sql.Connection;
-import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** The JPA workloads. Each is one transaction, as a Spring Data repository would make it. */
+/** The JPA workloads. Each is one transaction, through Spring Data repositories. */
 final class Jpa {
   @Entity(name = "customers")
   static class Customer {
@@ -48,63 +57,84 @@ final class Jpa {
     long cents;
   }
 
-  /** All sides share one Hibernate, whose data source gives the connection of the side in turn. */
-  private static @Nullable Connection current;
+  interface Customers extends CrudRepository<Customer, Long> {}
+
+  interface Orders extends CrudRepository<Order, Long> {}
+
+  interface Payments extends CrudRepository<Payment, Long> {}
+
+  /** All sides share one application, whose data source gives the connection of the side in turn. */
+  @Configuration(proxyBeanMethods = false)
+  @EnableJpaRepositories(considerNestedRepositories = true)
+  static class Application {
+    @Bean
+    LocalContainerEntityManagerFactoryBean entityManagerFactory() {
+      LocalContainerEntityManagerFactoryBean factory = new LocalContainerEntityManagerFactoryBean();
+      factory.setPackagesToScan(Jpa.class.getPackageName());
+      factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
+      factory.setJpaPropertyMap(
+          Map.of(
+              "hibernate.boot.allow_jdbc_metadata_access", "false",
+              "jakarta.persistence.database-product-name", "MySQL"));
+      factory.setDataSource(
+          new DelegatingDataSource() {
+            @Override
+            public Connection getConnection() {
+              return requireNonNull(CURRENT.get());
+            }
+          });
+      return factory;
+    }
+
+    @Bean
+    JpaTransactionManager transactionManager(EntityManagerFactory factory) {
+      return new JpaTransactionManager(factory);
+    }
+  }
+
+  private static final ThreadLocal<@Nullable Connection> CURRENT = new ThreadLocal<>();
 
   static {
     System.setProperty("org.jboss.logging.provider", "slf4j");
   }
 
-  private static final EntityManagerFactory HIBERNATE =
-      new PersistenceConfiguration("bench")
-          .managedClass(Customer.class)
-          .managedClass(Order.class)
-          .managedClass(Payment.class)
-          .property("hibernate.boot.allow_jdbc_metadata_access", "false")
-          .property("jakarta.persistence.database-product-name", "MySQL")
-          .property(
-              "jakarta.persistence.nonJtaDataSource",
-              Proxy.newProxyInstance(
-                  Jpa.class.getClassLoader(),
-                  new Class<?>[] {DataSource.class},
-                  (source, method, arguments) ->
-                      method.getName().equals("getConnection")
-                          ? requireNonNull(current)
-                          : method.invoke(Jpa.class, arguments)))
-          .createEntityManagerFactory();
+  private static final ApplicationContext SPRING =
+      new AnnotationConfigApplicationContext(Application.class);
+  private static final Customers CUSTOMERS = SPRING.getBean(Customers.class);
+  private static final Orders ORDERS = SPRING.getBean(Orders.class);
+  private static final Payments PAYMENTS = SPRING.getBean(Payments.class);
+  private static final TransactionTemplate TRANSACTIONS =
+      new TransactionTemplate(SPRING.getBean(JpaTransactionManager.class));
 
   private Jpa() {}
 
   static long find(Connection connection, long key) {
-    current = connection;
-    return HIBERNATE.callInTransaction(
-        entities -> entities.find(Customer.class, key).name.hashCode());
+    CURRENT.set(connection);
+    return CUSTOMERS.findById(key).orElseThrow().name.hashCode();
   }
 
   /** By an id that is not the shard key, which only routing by hand is told. */
   static long load(Connection connection, long key) {
-    current = connection;
-    return HIBERNATE.callInTransaction(
-        entities -> entities.find(Order.class, Shop.firstOrderOf(key)).cents + 1);
+    CURRENT.set(connection);
+    return ORDERS.findById(Shop.firstOrderOf(key)).orElseThrow().cents + 1;
   }
 
   static long save(Connection connection, long key) {
-    current = connection;
+    CURRENT.set(connection);
     Payment payment = new Payment();
     payment.customer = key;
     payment.cents = key;
-    HIBERNATE.runInTransaction(entities -> entities.persist(payment));
-    return Long.signum(requireNonNull(payment.id));
+    return Long.signum(requireNonNull(PAYMENTS.save(payment).id));
   }
 
   /** Neither the read nor the write names the shard key, which only routing by hand is told. */
   static long update(Connection connection, long key) {
-    current = connection;
-    return HIBERNATE.callInTransaction(
-        entities -> {
-          Order order = entities.find(Order.class, Shop.firstOrderOf(key));
+    CURRENT.set(connection);
+    return TRANSACTIONS.execute(
+        transaction -> {
+          Order order = ORDERS.findById(Shop.firstOrderOf(key)).orElseThrow();
           order.views++;
-          return order.cents + 1;
+          return ORDERS.save(order).cents + 1;
         });
   }
 }
