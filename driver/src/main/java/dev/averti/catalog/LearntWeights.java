@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.averti.schema.Servers;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
@@ -77,31 +78,41 @@ final class LearntWeights implements Servers.Weights {
   }
 
   private byte[] ofCharacters(String text) throws SQLException {
-    int length = 0;
-    for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
-      length += ofCharacter(text.codePointAt(i)).length;
-    }
-    byte[] weights = new byte[length];
+    byte[][] first = block(0);
+    // Most texts have characters of one width, so that the first guess of the length is right.
+    byte[] weights = new byte[text.length() * first['a'].length];
     int end = 0;
-    for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
-      for (byte part : ofCharacter(text.codePointAt(i))) {
+    for (int i = 0; i < text.length(); i++) {
+      int character = text.charAt(i);
+      byte[] own;
+      if (character < BLOCK) {
+        own = first[character];
+      } else {
+        character = text.codePointAt(i);
+        i += Character.charCount(character) - 1;
+        own = block(character / BLOCK)[character % BLOCK];
+      }
+      if (end + own.length > weights.length) {
+        weights = Arrays.copyOf(weights, 2 * (end + own.length));
+      }
+      for (byte part : own) {
         weights[end++] = part;
       }
     }
-    return weights;
+    return end == weights.length ? weights : Arrays.copyOf(weights, end);
   }
 
   /** Threads that miss together each ask, and get the same. */
-  private byte[] ofCharacter(int character) throws SQLException {
-    byte[][] block = blocks.get(character / BLOCK);
+  private byte[][] block(int index) throws SQLException {
+    byte[][] block = blocks.get(index);
     if (block == null) {
-      int first = character - character % BLOCK;
+      int first = index * BLOCK;
       block =
           learn(IntStream.range(first, first + BLOCK).mapToObj(Character::toString).toList())
               .toArray(byte[][]::new);
-      blocks.set(character / BLOCK, block);
+      blocks.set(index, block);
     }
-    return block[character % BLOCK];
+    return block;
   }
 
   private List<byte[]> learn(List<String> asked) throws SQLException {

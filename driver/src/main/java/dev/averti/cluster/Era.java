@@ -2,21 +2,24 @@ package dev.averti.cluster;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
+import dev.averti.support.SqlSupplier;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A run of epochs that place rows alike, and so can share what has been worked out. */
 public final class Era {
-  private final AtomicReference<@Nullable Object> plans = new AtomicReference<>();
+  private final Map<Class<?>, Object> shared = new ConcurrentHashMap<>();
 
   Era() {}
 
-  /** Its plans, which the first caller makes. Their class is in a package above this one. */
-  public <T> T plans(Class<T> type, Supplier<T> maker) {
-    if (plans.get() == null) {
-      plans.compareAndSet(null, maker.get());
+  /** Its one object of a class in a package above this one, which the first caller makes. */
+  public <T> T shared(Class<T> type, SqlSupplier<T> maker) throws SQLException {
+    Object known = shared.get(type);
+    if (known == null) {
+      shared.putIfAbsent(type, maker.get());
+      known = shared.get(type);
     }
-    return type.cast(requireNonNull(plans.get()));
+    return type.cast(requireNonNull(known));
   }
 }

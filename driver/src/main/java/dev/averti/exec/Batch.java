@@ -40,6 +40,10 @@ final class Batch {
   private final Cancellation cancellation;
   final boolean continues;
   private final Map<String, GivenIds> given = new HashMap<>();
+
+  /** For each shard, the INSERT whose text was last written, which the next is likely to share. */
+  private final Map<Integer, Entry> models = new HashMap<>();
+
   final List<List<String>> keys = new ArrayList<>();
 
   /** Whether {@link Whereabouts} has chosen the shards. */
@@ -354,8 +358,14 @@ final class Batch {
       if (shard < 0 || inserts.mayOrphan(false)) {
         return null;
       }
-      return new Entry(
-          index, execution, shard, inserts.text(inserts.rows, shard), inserts, Source.UNCHANGED);
+      Entry model = models.get(shard);
+      if (model != null && inserts.isWrittenAs(model.inserts())) {
+        return new Entry(index, execution, shard, model.text(), inserts, Source.UNCHANGED);
+      }
+      Text text = inserts.text(inserts.rows, shard);
+      model = new Entry(index, execution, shard, text, inserts, Source.UNCHANGED);
+      models.put(shard, model);
+      return model;
     }
     return null;
   }

@@ -128,7 +128,9 @@ final class BatchSender {
           Inserts.Placed row = entry.inserts.rows.get(i);
           BigDecimal id = row.id();
           if (id != null) {
-            batch.keys.get(entry.index).add(0, id.toPlainString());
+            if (batch.options.returnsKeys) {
+              batch.keys.get(entry.index).add(0, id.toPlainString());
+            }
             executor.diagnostics.insertId =
                 row.generated() && entry.inserts.insert.insertsEveryRow()
                     ? id.longValue()
@@ -199,8 +201,7 @@ final class BatchSender {
       for (Entry entry : run) {
         if (prepared) {
           Objects.requireNonNull(entry.execution.parameters)
-              .select(entry.text.parameters())
-              .bind((PreparedStatement) statement);
+              .bind((PreparedStatement) statement, entry.text.parameters());
           ((PreparedStatement) statement).addBatch();
         } else {
           statement.addBatch(sql(entry, false));

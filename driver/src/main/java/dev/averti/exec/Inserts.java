@@ -56,6 +56,7 @@ final class Inserts {
   final Locator locator;
   final Orphans orphans;
   final IndexedInsert indexed;
+  private boolean keepsText;
 
   /** For a statement that is only explained. */
   Inserts(Execution execution, Insert insert) throws SQLException {
@@ -110,8 +111,12 @@ final class Inserts {
       // As a parameter, the id leaves the text the same, so that rows can share a batch.
       if (withIds != null) {
         // Both ends handle a long faster than a decimal.
-        Object value = id.precision() < 19 ? (Object) id.longValue() : id;
-        withIds.set(at, value, (statement, index) -> statement.setObject(index, value));
+        if (id.precision() < 19) {
+          long value = id.longValue();
+          withIds.set(at, value, (statement, index) -> statement.setLong(index, value));
+        } else {
+          withIds.set(at, id, (statement, index) -> statement.setBigDecimal(index, id));
+        }
       }
       Object fill = withIds == null ? id.toPlainString() : (Object) at;
       fills.put(row.generatedId(), execution.isDryRun() ? "<new id>" : fill);
@@ -374,7 +379,19 @@ final class Inserts {
     for (int i = 0; i < some.size(); i++) {
       out.add(i == 0 ? "" : ",").add(some.get(i).row.text());
     }
-    return out.add(insert.tail()).text();
+    out.add(insert.tail());
+    keepsText = !out.varies();
+    return out.text();
+  }
+
+  /** Whether its text for a shard is sure to be that which an earlier statement wrote for it. */
+  @SuppressWarnings("ReferenceEquality") // Executions of one plan and text share these.
+  boolean isWrittenAs(@Nullable Inserts earlier) {
+    return earlier != null
+        && earlier.keepsText
+        && earlier.insert == insert
+        && earlier.execution.sql() == execution.sql()
+        && earlier.fills.equals(fills);
   }
 
   /** A row that meets its duplicate by the id that children hold, on its own shard, keeps them. */

@@ -103,8 +103,14 @@ public final class Parameters {
   }
 
   void bind(PreparedStatement statement) throws SQLException {
-    for (int i = 0; i < setters.length; i++) {
-      setter(i).set(statement, i + 1);
+    bind(statement, null);
+  }
+
+  /** Binds those that {@link #select} would give. */
+  void bind(PreparedStatement statement, @Nullable List<Integer> indexes) throws SQLException {
+    int count = indexes == null ? setters.length : indexes.size();
+    for (int i = 0; i < count; i++) {
+      setter(indexes == null ? i : indexes.get(i)).set(statement, i + 1);
     }
   }
 }

@@ -7,6 +7,7 @@ import dev.averti.pool.Server;
 import dev.averti.session.Session;
 import dev.averti.session.State;
 import dev.averti.sql.Dialect;
+import dev.averti.sql.Sql;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -17,9 +18,15 @@ final class Planning {
   /** What statements are planned in, kept for as long as the map and state stay the same. */
   private record Scope(Topology topology, State state, Plans plans, Context context) {}
 
+  /** A longer statement's plan may be too large for each connection to keep. */
+  private static final int LONGEST_RECALLED = 4096;
+
   private final Executor executor;
   private final Session session;
   private @Nullable Scope scope;
+
+  /** The cache's plan for the statement that was last prepared, which is likely to run next. */
+  private @Nullable Planned prepared;
 
   Planning(Executor executor) {
     this.executor = executor;
@@ -43,7 +50,10 @@ final class Planning {
 
   Planned plan(String sql, boolean recurs) throws SQLException {
     Scope current = scope();
-    Planned planned = current.plans.get(sql, recurs, current.context, executor.key);
+    Planned planned = prepared;
+    if (planned == null || !planned.sql().text().equals(sql) || !planned.plan().isCurrent()) {
+      planned = current.plans.get(sql, recurs, current.context, executor.key);
+    }
     if (planned.plan().hints().nonAtomic()) {
       session.written().noteNonAtomicHint();
     }
@@ -57,7 +67,10 @@ final class Planning {
 
   int parameterCount(String sql) throws SQLException {
     Scope current = scope();
-    return current.plans.lex(sql, current.context).boundValues();
+    Planned known = current.plans.known(sql, current.context);
+    prepared = sql.length() <= LONGEST_RECALLED ? known : null;
+    return (known == null ? Sql.bounded(sql, current.context.dialect()) : known.sql())
+        .boundValues();
   }
 
   Dialect dialect() throws SQLException {
@@ -82,6 +95,7 @@ final class Planning {
             server,
             executor.sqlMode(),
             Objects.requireNonNullElse(state.database(), topology.map().database()));
+    prepared = null;
     scope = new Scope(topology, state, plans, context);
     return scope;
   }

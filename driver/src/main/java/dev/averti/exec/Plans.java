@@ -73,8 +73,8 @@ final class Plans {
     this.scripts = scripts;
   }
 
-  static Plans of(Topology topology, boolean scripts) {
-    return topology.era().plans(Plans.class, () -> new Plans(topology.catalog(), scripts));
+  static Plans of(Topology topology, boolean scripts) throws SQLException {
+    return topology.era().shared(Plans.class, () -> new Plans(topology.catalog(), scripts));
   }
 
   /** Connections that are alike share one object, so that a lookup need not compare two. */
@@ -103,10 +103,9 @@ final class Plans {
     return (int) Math.min(Integer.MAX_VALUE, bytes);
   }
 
-  /** The tokens of a statement that is being prepared, which is planned only when it is run. */
-  Sql lex(String text, Context context) throws SQLException {
-    Planned known = cache.getIfPresent(new Key(context, text, false));
-    return known == null ? Sql.bounded(text, context.dialect()) : known.sql();
+  /** What is remembered for this very text, current or not. */
+  @Nullable Planned known(String text, Context context) {
+    return cache.getIfPresent(new Key(context, text, false));
   }
 
   /** A call that needs the hint {@code key=} takes the connection's key, if it has one. */
@@ -115,7 +114,7 @@ final class Plans {
     try {
       return get(text, recurs, context);
     } catch (SQLFeatureNotSupportedException refusal) {
-      Sql sql = lex(text, context);
+      Sql sql = Sql.bounded(text, context.dialect());
       Plan plan = key == null ? null : Planner.planCall(sql, catalog, context.database(), key);
       if (plan == null) {
         throw refusal;

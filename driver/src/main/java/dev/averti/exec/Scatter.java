@@ -230,7 +230,7 @@ final class Scatter implements AutoCloseable {
       this.link = link;
       this.text = text;
       this.origin = ByteBuffer.allocate(Integer.BYTES).putInt(link.shard().index()).array();
-      this.direct = !binary && Exchange.suits(link.connection());
+      this.direct = !binary && link.suitsExchange();
       this.usualPatience = direct ? 0 : patience(link).getValue();
     }
 

@@ -3,18 +3,15 @@ package dev.averti.exec;
 import com.mysql.cj.conf.PropertyKey;
 import com.mysql.cj.jdbc.JdbcConnection;
 import com.mysql.cj.jdbc.StatementImpl;
-import com.mysql.cj.jdbc.result.ResultSetInternalMethods;
-import com.mysql.cj.result.Field;
+import com.mysql.cj.jdbc.result.ResultSetImpl;
 import dev.averti.exec.Request.Expect;
 import dev.averti.exec.Results.Result;
 import dev.averti.map.Shard;
 import dev.averti.plan.Action.Access;
 import dev.averti.plan.Effects;
 import dev.averti.plan.InsertIds.Source;
-import dev.averti.plan.Read;
 import dev.averti.plan.SchemaChange;
 import dev.averti.plan.Template.Text;
-import dev.averti.rows.Exchange;
 import dev.averti.session.Diagnostics;
 import dev.averti.session.Harvest;
 import dev.averti.session.Link;
@@ -71,7 +68,7 @@ final class Sending {
       if (!suitsShelf(text)) {
         return run(ready -> open(text), statement -> call(statement, text), Owner.ITSELF);
       }
-      return !prepared && isPlainQuery(text)
+      return isPlainQuery(text)
           ? exchanged(text)
           : run(ready -> shelved(text), statement -> call(statement, text), Owner.SHELF);
     } finally {
@@ -94,16 +91,15 @@ final class Sending {
   private boolean isPlainQuery(Text text) {
     JdbcConnection connection = link.connection();
     return access == Access.READ
-        && execution.plan.action() instanceof Read
         && execution.request.expect() != Expect.COUNT
-        && execution.sql().find("INTO") < 0
-        && !execution.shards.hasEscapes(text)
+        && execution.plan.givesRows()
+        && (execution.parameters != null || !execution.shards.hasEscapes(text))
         && connection.getSessionMaxRows() == -1
         && !connection
             .getPropertySet()
             .getBooleanProperty(PropertyKey.jdbcCompliantTruncation)
             .getValue()
-        && Exchange.suits(connection);
+        && link.suitsExchange();
   }
 
   /** This spares a second scan of the text, and a second result set. */
@@ -114,25 +110,37 @@ final class Sending {
         execution.state(),
         false,
         ready -> {
-          Exchange reply = new Exchange(link.connection(), null, text.sql(), new byte[0]);
-          Field[] fields = reply.fields();
-          List<byte[][]> rows = reply.toList();
+          PreparedStatement bound = execution.parameters == null ? null : bound(text);
+          ResultSetImpl rows;
+          try {
+            rows = link.host().query(link.connection(), bound, text.sql());
+          } finally {
+            if (bound != null) {
+              Shelf.tidy(bound);
+            }
+          }
           execution.cancellation.check();
-          Results results =
-              Reads.whole(execution, link.host(), fields, rows, names(execution, link.shard()));
+          Results results = new Results();
+          add(results, rows);
           results.conditions = Diagnostics.read(link);
           finish(results, 0, 0, false);
           return results;
         });
   }
 
+  private void add(Results results, ResultSetImpl detached) throws SQLException {
+    execution.diagnostics().rowCount = -1;
+    execution.diagnostics().foundRows = detached.getRows().size();
+    results.add(Result.of(detached, names(execution, link.shard())));
+  }
+
   private Statement shelved(Text text) throws SQLException {
-    Parameters parameters = execution.parameters;
-    if (parameters == null) {
-      return link.shelf().plain(options.escapes);
-    }
+    return execution.parameters == null ? link.shelf().plain(options.escapes) : bound(text);
+  }
+
+  private PreparedStatement bound(Text text) throws SQLException {
     PreparedStatement statement = link.shelf().prepared(text.sql());
-    parameters.select(text.parameters()).bind(statement);
+    Objects.requireNonNull(execution.parameters).bind(statement, text.parameters());
     return statement;
   }
 
@@ -220,7 +228,7 @@ final class Sending {
     try {
       options.applyTo(statement);
       if (parameters != null) {
-        parameters.select(text.parameters()).bind((PreparedStatement) statement);
+        parameters.bind((PreparedStatement) statement, text.parameters());
       }
       return statement;
     } catch (SQLException | RuntimeException e) {
@@ -283,16 +291,14 @@ final class Sending {
     for (boolean rows = startsWithRows; ; rows = statement.getMoreResults()) {
       long count = rows ? -1 : statement.getLargeUpdateCount();
       if (rows) {
-        ResultSet result = statement.getResultSet();
-        diagnostics.foundRows = ((ResultSetInternalMethods) result).getRows().size();
-        results.add(Result.of(link.host().detach(result), names(execution, link.shard())));
+        add(results, link.host().detach(statement.getResultSet()));
       } else if (count == -1) {
         break;
       } else {
         results.add(Result.of(count));
         changed += count;
+        diagnostics.rowCount = count;
       }
-      diagnostics.rowCount = count;
       if (!effects.opaque()) {
         break;
       }

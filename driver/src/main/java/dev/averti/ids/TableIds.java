@@ -12,6 +12,7 @@ import dev.averti.schema.Definition;
 import dev.averti.support.Errors;
 import dev.averti.support.SqlSupplier;
 import java.math.BigInteger;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -34,9 +35,6 @@ public final class TableIds {
   /** One that is evicted only leaves a gap. */
   private static final Cache<Key, TableIds> ALL =
       Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
-
-  private static final Cache<Object, Stride> STRIDES =
-      Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
   private static final BigInteger MOST_SIGNED = BigInteger.valueOf(Long.MAX_VALUE);
 
@@ -70,7 +68,8 @@ public final class TableIds {
           case "double" -> 53;
           default -> 64;
         };
-    return ONE.shiftLeft(id.unsigned() ? bits : bits - 1).subtract(ONE);
+    int value = id.unsigned() ? bits : bits - 1;
+    return value == 63 ? MOST_SIGNED : ONE.shiftLeft(value).subtract(ONE);
   }
 
   public static BigInteger least(Column id) {
@@ -83,24 +82,20 @@ public final class TableIds {
 
   /** The stride of a session that has not set its own, which is that of home. */
   public static Stride defaultStride(Topology topology) throws SQLException {
-    Stride stride = STRIDES.getIfPresent(topology.era());
-    if (stride == null) {
-      stride =
-          topology
-              .pool(topology.map().home().index())
-              .withReserved(
-                  connection -> {
-                    try (Statement statement = connection.createStatement()) {
-                      ResultSet row =
-                          statement.executeQuery(
-                              "SELECT @@auto_increment_increment, @@auto_increment_offset");
-                      row.next();
-                      return new Stride(row.getInt(1), row.getInt(2));
-                    }
-                  });
-      STRIDES.put(topology.era(), stride);
+    return topology
+        .era()
+        .shared(
+            Stride.class,
+            () -> topology.pool(topology.map().home().index()).withReserved(TableIds::readStride));
+  }
+
+  private static Stride readStride(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      ResultSet row =
+          statement.executeQuery("SELECT @@auto_increment_increment, @@auto_increment_offset");
+      row.next();
+      return new Stride(row.getInt(1), row.getInt(2));
     }
-    return stride;
   }
 
   /** New ids in ascending order. */

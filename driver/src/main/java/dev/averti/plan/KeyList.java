@@ -22,7 +22,7 @@ final class KeyList implements Template.Piece {
 
   @Override
   public void render(Template.Output out) throws SQLException {
-    Dealt dealt = out.values.once(this, () -> deal(out.values));
+    Dealt dealt = out.values().once(this, () -> deal(out.values()));
     List<Template> own = dealt.byShard.getOrDefault(out.shard.index(), List.of());
     String separator = "";
     for (List<Template> some : List.of(own, dealt.forAll)) {

@@ -174,7 +174,7 @@ final class OwnRows {
   }
 
   private String conditions(List<Relation.Table> tables, Output out) {
-    return out.values.meetsNoCopies() || !map.mayHaveCopies(out.shard)
+    return out.values().meetsNoCopies() || !map.mayHaveCopies(out.shard)
         ? ""
         : tables.stream()
             .filter(moving::contains)

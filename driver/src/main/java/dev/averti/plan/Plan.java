@@ -18,6 +18,7 @@ public final class Plan {
   private final Hints hints;
   private final int parameters;
   private final boolean suitsReplica;
+  private final boolean givesRows;
   private final long bytes;
   private final Schema schema;
   private final @Nullable MovingRows moving;
@@ -35,6 +36,7 @@ public final class Plan {
     this.hints = hints;
     this.parameters = sql.parameterCount();
     this.suitsReplica = suitsReplica(action, effects, sql);
+    this.givesRows = action instanceof Read && sql.find("INTO") < 0;
     this.schema = schema;
     // In a move it has a second plan, and each piece of SQL a second form.
     this.bytes = 2000 + 4L * sql.text().length() + schema.bytes(sql) * (moving == null ? 1 : 2);
@@ -59,6 +61,11 @@ public final class Plan {
   /** Whether it is a query that any server with the shard's rows can answer. */
   public boolean suitsReplica() {
     return suitsReplica;
+  }
+
+  /** Whether it is a query of listed tables that is sure to have one result set. */
+  public boolean givesRows() {
+    return givesRows;
   }
 
   /** Under {@link AsIfSpread}, for a {@link Change} of sharded tables. */

@@ -175,9 +175,9 @@ final class Splice {
       if (token.kind() == Token.Kind.PARAMETER) {
         piece(out -> out.add("?").parameters.add(token.slot()));
       } else if (token.slot() != Token.FIXED) {
-        piece(out -> out.add(out.values.token(token).text()));
+        piece(out -> out.add(out.token(token).text()));
       } else if (token.labelOf().stream().anyMatch(part -> part.slot() != Token.FIXED)) {
-        piece(out -> out.add(label(token.labelOf(), out.values)));
+        piece(out -> out.add(label(token.labelOf(), out.values())));
       } else {
         text(token.text());
       }

@@ -3,6 +3,7 @@ package dev.averti.plan;
 import dev.averti.map.Shard;
 import dev.averti.sql.Dialect;
 import dev.averti.sql.Shield;
+import dev.averti.sql.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,9 +51,10 @@ public final class Template {
   public static final class Output {
     final StringBuilder sql = new StringBuilder();
     final List<Integer> parameters = new ArrayList<>();
-    final Bindings values;
+    private final Bindings values;
     final Shard shard;
     private final Map<Hole, ?> fills;
+    private boolean varies;
 
     /** Where each guard begins and ends, last first. */
     private final List<int[]> guards = new ArrayList<>();
@@ -62,6 +64,20 @@ public final class Template {
       this.values = values;
       this.shard = shard;
       this.fills = fills;
+    }
+
+    Bindings values() {
+      varies = true;
+      return values;
+    }
+
+    Token token(Token planned) {
+      return values.token(planned);
+    }
+
+    /** Whether the same text, shard and fills could give other SQL in another execution. */
+    public boolean varies() {
+      return varies;
     }
 
     public Output add(Template template) throws SQLException {

@@ -107,7 +107,8 @@ public final class Whole {
     String type = " + 0 * " + token.text() + (call ? "() AS SIGNED)" : " AS UNSIGNED)");
     splice.replace(
         span,
-        writer -> writer.piece(out -> out.add("CAST(" + out.values.diagnostic(diagnostic) + type)));
+        writer ->
+            writer.piece(out -> out.add("CAST(" + out.values().diagnostic(diagnostic) + type)));
   }
 
   /** The same, but with this text for a run that may meet the copies that a move has made. */

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lender {
   private static final long SLICE_MILLIS = 10;
+  private static final long LONGEST_SLICE_MILLIS = 250;
   private static final ScheduledThreadPoolExecutor HOUSEKEEPER =
       Threads.scheduler("pool-housekeeper");
 
@@ -66,18 +67,19 @@ final class Lender {
 
   Lease borrowUnchecked(Collection<Lease> held) throws SQLException {
     pool.checkUp();
-    Lease idle = poll(0);
-    return idle != null ? idle : await(List.copyOf(held));
+    // Only a borrower that holds others can be part of a deadlock, and must look for that at once.
+    long start = System.nanoTime();
+    Lease lease = poll(held.isEmpty() ? slice() : 0);
+    return lease != null ? lease : await(List.copyOf(held), start);
   }
 
-  private Lease await(List<Lease> held) throws SQLException {
-    long start = System.nanoTime();
+  private Lease await(List<Lease> held, long start) throws SQLException {
     try {
       while (true) {
         if (!held.isEmpty() && isFull() && Stalls.waitOrBreak(held, this, limit)) {
           return new Lease(this, connect(), null);
         }
-        Lease lease = poll(SLICE_MILLIS);
+        Lease lease = poll(held.isEmpty() ? slice() : SLICE_MILLIS);
         if (lease != null) {
           return lease;
         }
@@ -95,6 +97,14 @@ final class Lender {
     } finally {
       Stalls.end(held);
     }
+  }
+
+  /**
+   * Each slice that runs out costs an exception and a place in the queue, so a crowd's are long.
+   */
+  private long slice() throws SQLException {
+    long waiting = hikari().getThreadsAwaitingConnection();
+    return SLICE_MILLIS + Math.min(waiting, Math.min(LONGEST_SLICE_MILLIS, timeoutMillis / 4));
   }
 
   private @Nullable Lease poll(long millis) throws SQLException {

@@ -80,7 +80,7 @@ public final class Exchange implements Rows {
     try {
       protocol.sendCommand(packet(statement, sql), true, 0);
     } catch (CJException e) {
-      throw failure(e, false);
+      throw failure(session, e, false);
     }
     protocol.setStreamingData(claim);
   }
@@ -123,7 +123,7 @@ public final class Exchange implements Rows {
       return read;
     } catch (IOException | RuntimeException e) {
       end();
-      throw failure(e, true);
+      throw failure(session, e, true);
     }
   }
 
@@ -155,7 +155,7 @@ public final class Exchange implements Rows {
       protocol.checkErrorMessage(packet);
     } catch (RuntimeException e) {
       end();
-      throw failure(e, packet == null);
+      throw failure(session, e, packet == null);
     }
     packet.setPosition(0);
     return packet;
@@ -167,7 +167,7 @@ public final class Exchange implements Rows {
   }
 
   /** A connection is closed if it is lost, or {@code midway} through a reply. */
-  private SQLException failure(Exception e, boolean midway) {
+  static SQLException failure(NativeSession session, Exception e, boolean midway) {
     ((NativeServerSession) session.getServerSession()).preserveOldTransactionState();
     if (midway || e instanceof CJCommunicationsException) {
       session.invokeCleanupListeners(e);

@@ -5,11 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.mysql.cj.CharsetMapping;
 import com.mysql.cj.MysqlType;
 import com.mysql.cj.NativeSession;
+import com.mysql.cj.QueryBindings;
+import com.mysql.cj.ServerPreparedQuery;
 import com.mysql.cj.exceptions.CJException;
 import com.mysql.cj.exceptions.ExceptionInterceptor;
 import com.mysql.cj.jdbc.ConnectionImpl;
 import com.mysql.cj.jdbc.JdbcConnection;
 import com.mysql.cj.jdbc.JdbcPropertySet;
+import com.mysql.cj.jdbc.ServerPreparedStatement;
+import com.mysql.cj.jdbc.result.ResultSetFactory;
 import com.mysql.cj.jdbc.result.ResultSetImpl;
 import com.mysql.cj.jdbc.result.ResultSetInternalMethods;
 import com.mysql.cj.protocol.ResultsetRows;
@@ -19,6 +23,7 @@ import com.mysql.cj.protocol.a.result.ResultsetRowsStatic;
 import com.mysql.cj.result.DefaultColumnDefinition;
 import com.mysql.cj.result.Field;
 import com.mysql.cj.result.Row;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.AbstractList;
@@ -37,13 +42,46 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Host {
   private final Settings settings;
+  private final ResultSetFactory detached;
 
   public Host(JdbcConnection connection) throws SQLException {
     settings = new Settings(connection);
+    detached =
+        new ResultSetFactory(settings, null) {
+          @Override
+          public int getFetchSize() {
+            return 0;
+          }
+        };
+  }
+
+  /** Runs the prepared query, or else the SQL, without the result set that a statement makes. */
+  public ResultSetImpl query(
+      JdbcConnection connection, @Nullable PreparedStatement statement, String sql)
+      throws SQLException {
+    if (statement instanceof ServerPreparedStatement onServer) {
+      return query(onServer);
+    }
+    Exchange reply = new Exchange(connection, statement, sql, new byte[0]);
+    return buffered(reply.fields(), reply.toList(), ResultSet.TYPE_FORWARD_ONLY);
+  }
+
+  private ResultSetImpl query(ServerPreparedStatement statement) throws SQLException {
+    ServerPreparedQuery query = (ServerPreparedQuery) statement.getQuery();
+    QueryBindings bindings = query.getQueryBindings();
+    bindings.setNumberOfExecutions(bindings.getNumberOfExecutions() + 1);
+    try {
+      return query.serverExecute(-1, false, null, detached);
+    } catch (CJException e) {
+      throw Exchange.failure(settings.getSession(), e, e.getCause() instanceof Error);
+    } catch (RuntimeException e) {
+      // As Connector/J reports a value that it cannot convert.
+      throw new SQLException(e.toString(), "S1000", e);
+    }
   }
 
   /** The same rows as a result set that Connector/J has read whole. */
-  public ResultSet detach(ResultSet result) throws SQLException {
+  public ResultSetImpl detach(ResultSet result) throws SQLException {
     return over(((ResultSetInternalMethods) result).getRows(), result.getType());
   }
 
@@ -55,7 +93,7 @@ public final class Host {
   }
 
   /** A result set of these rows' first cells, one for each field. */
-  public ResultSet buffered(Field[] fields, List<byte[][]> rows, int type) throws SQLException {
+  public ResultSetImpl buffered(Field[] fields, List<byte[][]> rows, int type) throws SQLException {
     // Each is wrapped only while it is read, so that the collector has less to keep.
     List<Row> converted =
         new AbstractList<>() {
@@ -104,7 +142,7 @@ public final class Host {
     return new ByteArrayRow(cells, settings.interceptor);
   }
 
-  private ResultSet over(ResultsetRows rows, int type) throws SQLException {
+  private ResultSetImpl over(ResultsetRows rows, int type) throws SQLException {
     ResultSetImpl result = new ResultSetImpl(rows, settings, null);
     result.setResultSetType(type);
     result.setResultSetConcurrency(ResultSet.CONCUR_READ_ONLY);

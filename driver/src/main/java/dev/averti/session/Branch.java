@@ -159,7 +159,7 @@ final class Branch {
   /** Sends its COMMIT or ROLLBACK now, if it can, so that ending it has only to read the reply. */
   boolean sendAhead(String sql) {
     try {
-      if (xid == null && Exchange.suits(link.connection())) {
+      if (xid == null && link.suitsExchange()) {
         ahead = new Exchange(link.connection(), null, sql, new byte[0]);
       }
     } catch (SQLException e) {

@@ -89,6 +89,11 @@ public final class Link {
     return wire.shelf;
   }
 
+  /** Whether statements may go past Connector/J's own, since nobody watches those. */
+  public boolean suitsExchange() {
+    return wire.suitsExchange;
+  }
+
   boolean isReplica() {
     return replica;
   }

@@ -4,6 +4,7 @@ import com.mysql.cj.conf.PropertyKey;
 import com.mysql.cj.conf.RuntimeProperty;
 import com.mysql.cj.jdbc.JdbcConnection;
 import dev.averti.pool.Lease;
+import dev.averti.rows.Exchange;
 import dev.averti.rows.Host;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -26,6 +27,7 @@ final class Wire {
 
   final Host host;
   final Shelf shelf;
+  final boolean suitsExchange;
   private final JdbcConnection connection;
   private final String ownDatabase;
   private final int ownNetworkTimeout;
@@ -42,6 +44,7 @@ final class Wire {
     connection = lease.connection();
     host = new Host(connection);
     shelf = new Shelf(connection);
+    suitsExchange = Exchange.suits(connection);
     // Connector/J would ask the server for what is tracked here, before each write or batch.
     localState().setValue(true);
     ownDatabase = connection.getDatabase();

@@ -77,6 +77,7 @@ public class RoutingBenchmark {
             });
     bind();
     values = executor.start(request, new Cancellation());
+    executor.parameterCount(request.sql());
     if (route() < 0) {
       throw new IllegalStateException("The key does not give a shard.");
     }
