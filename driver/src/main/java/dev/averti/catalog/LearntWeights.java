@@ -95,9 +95,14 @@ final class LearntWeights implements Servers.Weights {
       if (end + own.length > weights.length) {
         weights = Arrays.copyOf(weights, 2 * (end + own.length));
       }
-      for (byte part : own) {
-        weights[end++] = part;
+      // A loop or a copy would take longer to start than to finish the usual two bytes.
+      if (own.length == 2) {
+        weights[end] = own[0];
+        weights[end + 1] = own[1];
+      } else {
+        System.arraycopy(own, 0, weights, end, own.length);
       }
+      end += own.length;
     }
     return end == weights.length ? weights : Arrays.copyOf(weights, end);
   }

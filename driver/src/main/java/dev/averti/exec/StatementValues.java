@@ -133,10 +133,9 @@ abstract class StatementValues implements Bindings {
   public boolean speaksUnicode() {
     String set = session.state().variables().get("@@character_set_client");
     String connection = session.state().variables().get("@@character_set_connection");
-    String encoding = session.url().connectorProperty("characterEncoding");
     return (set == null || set.contains("utf8"))
         && (connection == null || connection.contains("utf8"))
-        && (encoding == null || encoding.matches("(?i)utf-?8(mb4)?"));
+        && session.url().speaksUnicode();
   }
 
   @Override

@@ -38,9 +38,10 @@ public final class ShardUrl {
   private final Map<String, String> parameters;
   private final @Nullable SagaHook hook;
 
-  // Worked out once, since every new connection asks.
+  // Worked out once, since every new connection or statement asks.
   private final int hash;
   private final Freshness read;
+  private final boolean unicode;
 
   private ShardUrl(
       String ensemble, String path, Map<String, String> parameters, @Nullable SagaHook hook) {
@@ -48,6 +49,8 @@ public final class ShardUrl {
     this.ensemble = ensemble;
     this.path = path;
     this.parameters = new LinkedHashMap<>(parameters);
+    this.unicode =
+        parameters.getOrDefault("characterEncoding", "UTF-8").matches("(?i)utf-?8(mb4)?");
     this.hash = Objects.hash(ensemble, path, parameters);
     this.read = requireNonNull(Freshness.parse(requireNonNull(value(Setting.READ))));
   }
@@ -272,6 +275,11 @@ public final class ShardUrl {
   /** What the application gave for one of Connector/J's properties. */
   public @Nullable String connectorProperty(String name) {
     return parameters.get(name);
+  }
+
+  /** Whether Connector/J is left to send text as UTF-8. */
+  public boolean speaksUnicode() {
+    return unicode;
   }
 
   Map<String, String> connectorProperties() {
