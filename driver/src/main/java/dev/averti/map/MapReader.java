@@ -259,7 +259,7 @@ public final class MapReader {
     List<String> names = new ArrayList<>(schemes.keySet());
     names.add(DEFAULT_SCHEME);
     String name = item == null ? DEFAULT_SCHEME : item.oneOf("scheme", names);
-    schemes.putIfAbsent(name, SchemeText.byDefault(name));
+    schemes.computeIfAbsent(name, SchemeText::byDefault);
     return name;
   }
 

@@ -43,10 +43,11 @@ public final class Benchmark {
     List<String> names = new ArrayList<>(List.of(args));
     boolean quick = names.remove("--quick");
     boolean withPeer = !names.remove("--no-peer");
+    Crowd alone = Crowd.platform(1);
     Crowd crowd =
         names.remove("--threads")
             ? Crowd.platform(16)
-            : names.remove("--virtual") ? Crowd.virtual(1000) : Crowd.platform(1);
+            : names.remove("--virtual") ? Crowd.virtual(1000) : alone;
     if (names.remove("growth")) {
       Growth.report(names);
       return;
@@ -81,6 +82,10 @@ public final class Benchmark {
       List<Side> sides = all.stream().filter(side -> side.contender().runs(workload)).toList();
       checkAnswers(workload, sides);
       if (!quick) {
+        if (crowd.size() > 1) {
+          // Among busy threads the compiler would hardly get its turn.
+          warmUp(workload, sides, alone);
+        }
         warmUp(workload, sides, crowd);
         sides = bestRounds(workload, sides, crowd, TRIALS).stream().map(Round::side).toList();
       }

@@ -104,7 +104,8 @@ final class Sides {
       String averti = cluster.url() + "&" + settings;
       sides.add(pooled(Contender.AVERTI, setUp, averti));
       ShardDataSource bare = new ShardDataSource();
-      bare.setUrl(averti);
+      // As many connections as HikariCP gives the other sides.
+      bare.setUrl(averti + "&maxPoolSize=10");
       sides.add(new Side(Contender.DATA_SOURCE, setUp, key -> bare.getConnection()));
       sides.add(pooled(Contender.NON_ATOMIC, setUp, averti + "&nonAtomic=true"));
       sides.add(pooled(Contender.ATOMIC, setUp, averti + "&sagaHook=atomic"));
