@@ -8,7 +8,9 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -16,6 +18,8 @@ import org.slf4j.LoggerFactory;
 
 /** Stops one execution, on every shard where it is running, when asked or when its time is up. */
 public final class Cancellation {
+  private static final long MOST_PAUSE_MILLIS = 50;
+
   private static final Logger LOG = LoggerFactory.getLogger(Cancellation.class);
 
   /** A kill that arrives before its statement is lost, so it is sent until the statement ends. */
@@ -93,5 +97,14 @@ public final class Cancellation {
     } finally {
       lock.unlock();
     }
+  }
+
+  /**
+   * Pauses before another try of a statement that has given way, so that rivals fall out of step.
+   */
+  void backOff(int tries) throws SQLException {
+    check();
+    long most = TimeUnit.MILLISECONDS.toNanos(Math.min(tries, MOST_PAUSE_MILLIS));
+    LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(most));
   }
 }

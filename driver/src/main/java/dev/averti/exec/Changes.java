@@ -182,7 +182,7 @@ final class Changes {
                 + table.name()
                 + " can read a temporary or system table only as WHERE id IN (SELECT ...), for integer or binary ids. Read the values first, and bind them.");
       }
-      return withImports(imports);
+      return ReadingWrite.run(execution, () -> withImports(imports));
     }
     Writes writes = new Writes(execution, table.name());
     if (change.reference()) {

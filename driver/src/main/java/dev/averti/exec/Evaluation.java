@@ -5,6 +5,7 @@ import com.mysql.cj.jdbc.exceptions.MysqlDataTruncation;
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Request.Expect;
 import dev.averti.plan.Action.Evaluate;
+import dev.averti.plan.Read;
 import dev.averti.plan.Template.Hole;
 import dev.averti.plan.Template.Text;
 import dev.averti.plan.Transfer;
@@ -39,9 +40,12 @@ final class Evaluation {
   static Results run(Execution execution, Evaluate evaluate) throws SQLException {
     execution.expect(false);
     // What a function has written for the values stands or falls with the statement.
-    return execution.effects().programsWrite()
-        ? execution.atomically(() -> withValues(execution, evaluate))
-        : withValues(execution, evaluate);
+    return ReadingWrite.run(
+        execution,
+        () ->
+            execution.effects().programsWrite()
+                ? execution.atomically(() -> withValues(execution, evaluate))
+                : withValues(execution, evaluate));
   }
 
   private static Results withValues(Execution execution, Evaluate evaluate) throws SQLException {
@@ -132,8 +136,13 @@ final class Evaluation {
 
   private static ServerRows read(Execution execution, Text query, long most) throws SQLException {
     Execution step = execution.stepForWrite(query);
+    if (step.plan.action() instanceof Read read && read.locks() && step.locksSources()) {
+      // It is sent as it is, and its own locking clause covers only one SELECT.
+      step = execution.stepForWrite(execution.shards.sharingLocks(query));
+    }
     step.request.options().maxRows = most + 1;
-    try (Results results = step.run()) {
+    try (Results results =
+        step.effects().programsWrite() ? step.run() : execution.written().uncounted(step::run)) {
       return new ServerRows(Objects.requireNonNull(results.next().rows()));
     }
   }

@@ -16,12 +16,14 @@ import dev.averti.plan.Plan;
 import dev.averti.plan.Read;
 import dev.averti.plan.Route;
 import dev.averti.plan.SchemaChange;
+import dev.averti.plan.SourceLocks;
 import dev.averti.plan.Template.Text;
 import dev.averti.schema.GlobalIndex;
 import dev.averti.session.State;
 import dev.averti.session.Written;
 import dev.averti.support.Errors;
 import dev.averti.support.SqlSupplier;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.BitSet;
@@ -212,6 +214,26 @@ final class Execution extends StatementValues {
     Execution step = step(query, request.options().forStep(), Expect.ROWS);
     step.forWrite = true;
     return step;
+  }
+
+  /**
+   * Whether it, or the write that it reads for, locks the rows that it reads. A shadow need not.
+   */
+  boolean locksSources() throws SQLException {
+    SourceLocks locks = plan.action().sourceLocks();
+    return locks == SourceLocks.NEVER
+        ? forWrite && parent != null && parent.locksSources()
+        : rehearsal == null && locks.areTakenAt(isolation());
+  }
+
+  /** Whether its locks must keep new rows out of the shards on which it finds none. */
+  boolean locksEveryShard() throws SQLException {
+    return (session.isInTransaction() && isolation() == Connection.TRANSACTION_SERIALIZABLE)
+        || (locksSources() && isolation() >= Connection.TRANSACTION_REPEATABLE_READ);
+  }
+
+  private int isolation() throws SQLException {
+    return session.isolation(session.state());
   }
 
   /** Whether a try of it leaves nothing behind. */

@@ -2,6 +2,7 @@ package dev.averti.exec;
 
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Scatter.Reading;
+import dev.averti.plan.Change;
 import dev.averti.plan.Gather;
 import dev.averti.plan.Gather.Feed;
 import dev.averti.plan.Gather.Part;
@@ -211,6 +212,12 @@ final class Fetching {
     BitSet shards = part.targets().in(reach, anyShard);
     Map<Integer, Map<Hole, String>> conditionsByShard = narrow(part, shards);
     long most = scouting ? MOST_KEYS : allowance;
+    // Two writers that had shared these rows' locks would deadlock as they went on to change them.
+    boolean willChange =
+        scouting
+            && execution.plan.action() instanceof Change change
+            && change.table().name().equals(part.table())
+            && execution.locksSources();
     List<Link> links = execution.shards.links(shards, snapshots::reader);
     try (Scatter scatter =
         new Scatter(
@@ -227,7 +234,7 @@ final class Fetching {
                       shard,
                       conditionsByShard.getOrDefault(shard, Map.of()),
                       most);
-              return Reads.latest(execution, link, text);
+              return Reads.latest(execution, link, willChange ? text.plus(" FOR UPDATE") : text);
             })) {
       Field[] fields = scatter.fields();
       Map<Source, Keys> found = new HashMap<>();

@@ -23,7 +23,7 @@ final class IdWaits {
   private static final long POLL_MILLIS = 100;
 
   /** The servers' own default for a lock. */
-  private static final int MOST_SECONDS = 50;
+  static final int MOST_SECONDS = 50;
 
   private IdWaits() {}
 

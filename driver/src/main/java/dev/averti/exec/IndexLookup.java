@@ -45,6 +45,9 @@ final class IndexLookup {
   /** The shards on which the statement can meet rows with any of the values. */
   BitSet route(GlobalIndex index, Set<String> digests) throws SQLException {
     Question question = new Question(index, digests);
+    if (execution.locksEveryShard()) {
+      answers.put(question, (BitSet) index.key().shards().clone());
+    }
     BitSet shards = answers.get(question);
     if (shards == null) {
       shards = new BitSet();

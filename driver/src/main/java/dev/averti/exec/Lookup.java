@@ -53,10 +53,15 @@ final class Lookup {
 
   /** One shard's answer from inside the transaction, which keeps the rows that it reads locked. */
   static ResultSet locking(Execution execution, int shard, Text query) throws SQLException {
-    List<Link> links = List.of(execution.session.link(shard));
+    return Objects.requireNonNull(locking(execution, Shards.only(shard), link -> query).get(shard));
+  }
+
+  /** The same, from each of several shards. */
+  static Map<Integer, ResultSet> locking(
+      Execution execution, BitSet shards, SqlFunction<Link, Text> query) throws SQLException {
+    List<Link> links = execution.shards.links(shards, execution.session::link);
     State state = execution.shards.latest(links, execution.shards.unlimited());
-    return Objects.requireNonNull(
-        ask(execution, links, state, link -> execution.shards.latest(link, query)).get(shard));
+    return ask(execution, links, state, link -> execution.shards.latest(link, query.apply(link)));
   }
 
   /** Each shard's answer from outside the transaction, at an isolation level. */

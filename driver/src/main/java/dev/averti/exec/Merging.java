@@ -21,6 +21,7 @@ import dev.averti.session.Diagnostics;
 import dev.averti.session.Link;
 import dev.averti.session.Session;
 import dev.averti.session.State;
+import dev.averti.support.Errors;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
@@ -46,6 +47,9 @@ final class Merging {
 
   /** Null if each shard sends all of its rows that could be needed. */
   private @Nullable Windows windows;
+
+  /** The shards on which a locking read runs only to keep new rows out. */
+  private final BitSet vacant = new BitSet();
 
   Merging(Execution execution, Read read, Merge merge, Route.Reach reach) throws SQLException {
     this.execution = execution;
@@ -136,7 +140,7 @@ final class Merging {
           fields,
           rows,
           Sending.names(execution, scatter.links().get(0).shard()),
-          scatter::close);
+          () -> finish(scatter));
     } catch (SQLException | RuntimeException | Error e) {
       scatter.close();
       throw e;
@@ -152,8 +156,20 @@ final class Merging {
       for (byte[][] row = rows.next(); row != null; row = rows.next()) {
         counts[Scatter.origin(row)]++;
       }
+      finish(scatter);
     }
     return counts;
+  }
+
+  /** A shard goes on to lock rows that the merge has no need of, and may meet a deadlock there. */
+  private void finish(Scatter scatter) throws SQLException {
+    boolean begun = session.hasBegun();
+    scatter.close();
+    if (begun && !session.hasBegun()) {
+      throw Errors.rolledBack(
+          "The query met a deadlock on a shard. The transaction was rolled back; run it again.",
+          null);
+    }
   }
 
   /** After a locking read, whether a row that it should have returned may be on another shard. */
@@ -164,17 +180,23 @@ final class Merging {
         && execution.pursuit.findsMore();
   }
 
-  /** A locking read goes only where it finds rows, since elsewhere it would leave gap locks. */
+  /** A locking read goes only where it finds rows, unless it needs the gap locks of the others. */
   private BitSet shards() throws SQLException {
     BitSet shards = merge.targets().in(reach);
     int first = shards.nextSetBit(0);
     execution.stopClockIfRead(first);
     Template probe = read.locks() && session.isInTransaction() ? read.probe() : null;
-    if (probe != null) {
-      BitSet found =
-          execution.shards.probe(shards, shard -> probe.render(execution, execution.shard(shard)));
+    // A shard's partial group does not show whether it has rows.
+    if (probe == null || (execution.locksEveryShard() && merge.groups() == null)) {
+      return shards;
+    }
+    BitSet found =
+        execution.shards.probe(shards, shard -> probe.render(execution, execution.shard(shard)));
+    if (!execution.locksEveryShard()) {
       return execution.pursuit.narrow(shards, found, probe);
     }
+    vacant.or(shards);
+    vacant.andNot(found);
     return shards;
   }
 
@@ -189,10 +211,7 @@ final class Merging {
             execution, links, read.locks() ? execution.shards.locking(links, state) : state),
         reading,
         Reads.needsBinary(execution, read),
-        link ->
-            read.locks()
-                ? text(link.shard().index())
-                : Reads.latest(execution, link, text(link.shard().index())));
+        link -> Reads.latest(execution, link, text(link.shard().index())));
   }
 
   private Rows rows(Scatter scatter, Field[] fields) throws SQLException {
@@ -219,6 +238,7 @@ final class Merging {
     rows.forEach(row -> origins.set(Scatter.origin(row)));
     List<Link> locked =
         scatter.links().stream()
+            .filter(link -> !vacant.get(link.shard().index()))
             .filter(link -> merge.groups() != null || origins.get(link.shard().index()))
             .toList();
     for (Link link : locked) {

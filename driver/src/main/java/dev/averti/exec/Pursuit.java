@@ -1,9 +1,14 @@
 package dev.averti.exec;
 
 import dev.averti.plan.Template;
+import dev.averti.plan.Template.Text;
+import dev.averti.session.Link;
+import dev.averti.support.SqlFunction;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.BitSet;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +57,10 @@ final class Pursuit {
     return !skipped.isEmpty() || execution.indexes != null;
   }
 
-  /** Whether one of those may have a row by now. The mover's shards commit one after another. */
+  /**
+   * Whether one of those may have a row by now. The mover's shards commit one after another. In a
+   * SERIALIZABLE transaction the question takes locks, so that a no stays true.
+   */
   boolean findsMore() throws SQLException {
     boolean more = execution.indexes != null && execution.indexes.findsMore();
     Template query = probe;
@@ -61,13 +69,12 @@ final class Pursuit {
     if (query == null || asked.isEmpty()) {
       return more;
     }
-    for (var answer :
-        Lookup.aside(
-                execution,
-                asked,
-                Connection.TRANSACTION_READ_UNCOMMITTED,
-                link -> query.render(execution, link.shard()))
-            .entrySet()) {
+    SqlFunction<Link, Text> text = link -> query.render(execution, link.shard());
+    Map<Integer, ResultSet> answers =
+        execution.locksEveryShard()
+            ? Lookup.locking(execution, asked, text)
+            : Lookup.aside(execution, asked, Connection.TRANSACTION_READ_UNCOMMITTED, text);
+    for (var answer : answers.entrySet()) {
       if (answer.getValue().next()) {
         sighted.set(answer.getKey());
         more = true;

@@ -212,7 +212,8 @@ final class Rehearsal {
   }
 
   private void direct(Execution step, Action.Direct direct) throws SQLException {
-    if (direct.access() == Action.Access.WRITE || direct.access() == Action.Access.LOCK) {
+    if (direct.access() == Action.Access.WRITE
+        || (direct.access() == Action.Access.LOCK && session.written().countsLocks())) {
       ShardKey hinted = step.plan.hintedKey();
       change(hinted == null ? HOME : new KeyPlaces(this, step).ofHint(hinted));
       locks |= direct.access() == Action.Access.LOCK;
@@ -225,10 +226,11 @@ final class Rehearsal {
     Route.Reach reach = read.route().reach(step);
     Merge merge = read.merge();
     boolean several = reach.single() == Route.SEVERAL;
-    if (read.locks() && !several && reach.apart() >= 0) {
+    boolean counts = read.locks() && session.written().countsLocks();
+    if (counts && !several && reach.apart() >= 0) {
       locks = true;
       change(written.resolve(places.name(reach.apart())));
-    } else if (read.locks() && several && merge != null && session.isInTransaction()) {
+    } else if (counts && several && merge != null && session.isInTransaction()) {
       step.checkScatter(reach);
       locks = true;
       KeyQuery query = read.lockedKeys(merge);

@@ -51,7 +51,7 @@ final class Shards {
   /** The connection on which the execution reads a shard. */
   Link reader(int shard) throws SQLException {
     if (execution.forWrite) {
-      return session.current(shard);
+      return execution.locksSources() ? session.link(shard) : session.current(shard);
     }
     return execution.suitsReplica(shard)
         ? session.replicas().reader(shard, execution.plan.hints().read())
@@ -337,11 +337,13 @@ final class Shards {
    * The query as it must be sent to see the latest rows: in a snapshot, only a locking one does.
    */
   Text latest(Link link, Text query) {
-    return isInSnapshot(link)
-        ? new Text(
-            SharedLocks.onEverySelect(Sql.fixed(query.sql(), execution.sql().dialect())),
-            query.parameters())
-        : query;
+    return isInSnapshot(link) ? sharingLocks(query) : query;
+  }
+
+  Text sharingLocks(Text query) {
+    return new Text(
+        SharedLocks.onEverySelect(Sql.fixed(query.sql(), execution.sql().dialect())),
+        query.parameters());
   }
 
   /** The state for such queries on these connections. */

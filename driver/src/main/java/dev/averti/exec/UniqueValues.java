@@ -19,9 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 final class UniqueValues {
   private static final int VALUES_PER_QUERY = 200;
   private static final int MOST_TRIES = 100;
-  private static final long MOST_PAUSE_MILLIS = 50;
 
   /** A shard has a row with the value. */
   record Clash(Value value, int shard) {}
@@ -91,10 +87,7 @@ final class UniqueValues {
         if (e instanceof Contended contended && !contended.queries.isEmpty()) {
           IdWaits.forRows(execution, Shards.only(contended.shard), link -> contended.queries);
         }
-        execution.cancellation.check();
-        LockSupport.parkNanos(
-            ThreadLocalRandom.current()
-                .nextLong(TimeUnit.MILLISECONDS.toNanos(Math.min(tries, MOST_PAUSE_MILLIS))));
+        execution.cancellation.backOff(tries);
       }
     }
   }

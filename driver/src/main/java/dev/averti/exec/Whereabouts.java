@@ -33,6 +33,7 @@ final class Whereabouts {
         || !(first.plan.action() instanceof Change change)
         || change.spread() == null
         || change.spread().finder() == null
+        || first.locksEveryShard()
         || new Changes(first, change).single >= 0) {
       return found;
     }

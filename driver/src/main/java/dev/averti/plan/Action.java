@@ -18,6 +18,10 @@ public sealed interface Action
         Read,
         SchemaChange {
 
+  default SourceLocks sourceLocks() {
+    return SourceLocks.NEVER;
+  }
+
   /**
    * Send the statement to one shard, whatever its values.
    *
@@ -50,7 +54,12 @@ public sealed interface Action
    * @param types those of the columns that the query's are stored in
    */
   record Evaluate(
-      Template query, Template statement, List<Hole> holes, boolean rows, List<String> types)
+      Template query,
+      Template statement,
+      List<Hole> holes,
+      boolean rows,
+      List<String> types,
+      SourceLocks sourceLocks)
       implements Action {}
 
   /** Describe the plan of the statement that starts at a token. */

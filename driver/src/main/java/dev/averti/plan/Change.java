@@ -33,6 +33,7 @@ public record Change(
     @Nullable Whole whole,
     @Nullable Spread spread,
     @Nullable Gather imports,
+    SourceLocks sourceLocks,
     List<Expr.Value> enumTexts,
     @Nullable NewKey newKey,
     @Nullable Expr newId,

@@ -128,7 +128,8 @@ final class ChangePlanner {
             listed.write().copy(statement.span()).done(),
             List.of(list),
             true,
-            List.of());
+            List.of(),
+            sourceLocks());
       }
     }
     return null;
@@ -272,6 +273,7 @@ final class ChangePlanner {
         whole,
         spread,
         gather,
+        imports ? sourceLocks() : SourceLocks.NEVER,
         imports ? ImportedEnums.check(analysis, change, stays) : List.of(),
         newKeys.isEmpty() ? null : newKey(first.key()),
         newId,
@@ -280,6 +282,11 @@ final class ChangePlanner {
         indexing(first),
         repeatable,
         first.reference);
+  }
+
+  private SourceLocks sourceLocks() {
+    return SourceLocks.of(
+        statement, block.relations.size() == 1 && !change.assignments().isEmpty());
   }
 
   private NewKey newKey(ShardKey key) {

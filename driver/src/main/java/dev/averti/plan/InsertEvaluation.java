@@ -41,7 +41,8 @@ record InsertEvaluation(Analysis analysis, Statement.Insert insert, Hints hints)
         filled.write().copy(statement.span()).done(),
         holes,
         false,
-        types(table, targets));
+        types(table, targets),
+        sourceLocks(unknown.stream().map(Expr::span).toList()));
   }
 
   /** Reads the query's rows first, and inserts them as listed ones. */
@@ -78,7 +79,14 @@ record InsertEvaluation(Analysis analysis, Statement.Insert insert, Hints hints)
             .done(),
         List.of(rows),
         true,
-        types);
+        types,
+        sourceLocks(List.of(query.span())));
+  }
+
+  private SourceLocks sourceLocks(List<Span> evaluated) {
+    return evaluated.stream().allMatch(span -> analysis.bound.tablesIn(span).isEmpty())
+        ? SourceLocks.NEVER
+        : SourceLocks.of(analysis.statement, insert.query() != null);
   }
 
   private String hintText() {

@@ -210,6 +210,7 @@ final class InsertPlanner {
           null,
           spread,
           null,
+          SourceLocks.NEVER,
           List.of(),
           null,
           null,

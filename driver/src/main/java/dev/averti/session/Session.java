@@ -105,9 +105,12 @@ public final class Session {
 
   /** Whether it is in a transaction in which each query, in this state, has its own snapshot. */
   public boolean readsCommitted(State reading) throws SQLException {
-    return isInTransaction()
-        && Isolation.of(transactions.open().characteristics, reading, topology().server())
-            == Connection.TRANSACTION_READ_COMMITTED;
+    return isInTransaction() && isolation(reading) == Connection.TRANSACTION_READ_COMMITTED;
+  }
+
+  /** The level at which a statement would run now, in this state. */
+  public int isolation(State running) throws SQLException {
+    return Isolation.of(transactions.characteristicsInForce(), running, topology().server());
   }
 
   /** Whether SET TRANSACTION waits for the next statement to be a transaction. */

@@ -63,6 +63,11 @@ final class Transactions {
     return begun;
   }
 
+  /** Those of the current one, or else of the next. */
+  List<String> characteristicsInForce() {
+    return current == null ? characteristics : current.characteristics;
+  }
+
   /** The characteristics with one more, which only a transaction that has not started may get. */
   List<String> characteristicsWith(String sql) throws SQLException {
     if (current != null

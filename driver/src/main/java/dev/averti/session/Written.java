@@ -2,6 +2,8 @@ package dev.averti.session;
 
 import dev.averti.api.Saga;
 import dev.averti.map.Shard;
+import dev.averti.support.SqlSupplier;
+import java.sql.SQLException;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,7 @@ public final class Written {
 
   private final Session session;
   private final Transactions transactions;
+  private boolean countsLocks = true;
 
   Written(Session session, Transactions transactions) {
     this.session = session;
@@ -54,9 +57,23 @@ public final class Written {
   /** Notes that a statement changed or locked a shard's own rows. */
   public void noteChange(Link link) {
     Branch branch = link.branch;
-    if (branch != null) {
+    if (branch != null && countsLocks) {
       branch.work = branch.work.withChange();
     }
+  }
+
+  /** Runs a query that changes nothing, and whose locks are to count as no write. */
+  public <T> T uncounted(SqlSupplier<T> query) throws SQLException {
+    countsLocks = false;
+    try {
+      return query.get();
+    } finally {
+      countsLocks = true;
+    }
+  }
+
+  public boolean countsLocks() {
+    return countsLocks;
   }
 
   /** The first shard whose own rows it has changed or locked, or null. */
@@ -69,9 +86,9 @@ public final class Written {
     return transactions.current == null ? null : transactions.current.writerBesides(shard);
   }
 
-  /** Whether the URL lets it write on several shards. */
+  /** Whether the URL lets it write on several shards, or what it does now is no write. */
   public boolean maySpanShards() {
-    return transactions.commit.spansShards();
+    return !countsLocks || transactions.commit.spansShards();
   }
 
   /** Notes that a statement has the hint that lets it write on further shards. */

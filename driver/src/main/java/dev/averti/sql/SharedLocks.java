@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes a query read the latest rows. A locking clause covers only the SELECT that it ends. */
 public final class SharedLocks {
   private static final String LOCK = " LOCK IN SHARE MODE";
+  private static final String CATALOG = "information_schema";
   private static final Set<String> SET_OPERATORS = Keywords.words("EXCEPT INTERSECT UNION");
 
   private SharedLocks() {}
@@ -31,7 +32,7 @@ public final class SharedLocks {
       int end = end(sql, start, follows);
       // A branch of a set operation can lock only inside parentheses.
       boolean branch = follows || SET_OPERATORS.contains(sql.at(end).word());
-      List<String> tables = tablesBesideFunction(sql, new Span(start, end));
+      List<String> tables = lockableTables(sql, new Span(start, end));
       if (tables != null && tables.isEmpty()) {
         continue;
       }
@@ -53,12 +54,15 @@ public final class SharedLocks {
   }
 
   /**
-   * MySQL rejects a locking clause that covers a JSON_TABLE, so beside one it must name its tables.
-   * Null for a SELECT whose clause need not.
+   * MySQL rejects a locking clause that covers a JSON_TABLE or a table of information_schema, so
+   * beside one it must name its tables. Null for a SELECT whose clause need not.
    */
-  private static @Nullable List<String> tablesBesideFunction(Sql sql, Span select) {
+  private static @Nullable List<String> lockableTables(Sql sql, Span select) {
     if (sql.dialect().mariaDb()
-        || IntStream.range(select.from(), select.to()).noneMatch(i -> sql.at(i).is("JSON_TABLE"))) {
+        || IntStream.range(select.from(), select.to())
+            .mapToObj(sql::at)
+            .noneMatch(
+                token -> token.is("JSON_TABLE") || Names.fold(token.text()).contains(CATALOG))) {
       return null;
     }
     String text = sql.text().substring(sql.at(select.from()).start(), sql.at(select.to()).start());
@@ -72,12 +76,17 @@ public final class SharedLocks {
       // The server then says what it makes of the plain clause.
       return null;
     }
-    return sources.stream().noneMatch(From.Function.class::isInstance)
+    return sources.stream().noneMatch(SharedLocks::rejectsLocks)
         ? null
         : sources.stream()
-            .filter(From.Table.class::isInstance)
+            .filter(source -> source instanceof From.Table && !rejectsLocks(source))
             .map(table -> ((From.Table) table).alias())
             .toList();
+  }
+
+  private static boolean rejectsLocks(From source) {
+    return source instanceof From.Function
+        || (source instanceof From.Table table && CATALOG.equalsIgnoreCase(table.database()));
   }
 
   private static void addSources(@Nullable From from, List<From> sources) {

@@ -80,7 +80,8 @@ class RekeyingTest {
     query(mover, "SELECT 1 FROM items WHERE id = 5 FOR UPDATE");
     FutureTask<T> result = new FutureTask<>(work);
     new Thread(result).start();
-    eventually(() -> assertThat(result.isDone() || RivalsTest.hasWaiter(cluster)).isTrue());
+    eventually(
+        () -> assertThat(result.isDone() || RivalsTest.hasWaiter(cluster.shards())).isTrue());
     assertThat(result).isNotDone();
     update(mover, MOVE);
     mover.commit();

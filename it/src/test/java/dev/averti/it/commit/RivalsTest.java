@@ -104,7 +104,7 @@ class RivalsTest {
   /** Starts a statement, and returns once it waits for a lock. It gives its error's code, or 0. */
   private Future<Integer> blocked(Connection connection, String sql) throws Exception {
     Future<Integer> code = threads.submit(() -> code(connection, sql));
-    eventually(() -> assertThat(code.isDone() || hasWaiter(cluster)).isTrue());
+    eventually(() -> assertThat(code.isDone() || hasWaiter(cluster.shards())).isTrue());
     assertThat(code).as(sql).isNotDone();
     return code;
   }
@@ -115,8 +115,8 @@ class RivalsTest {
     return error == null ? 0 : error.getErrorCode();
   }
 
-  static boolean hasWaiter(LocalCluster cluster) throws SQLException {
-    for (Database shard : cluster.shards()) {
+  static boolean hasWaiter(List<Database> shards) throws SQLException {
+    for (Database shard : shards) {
       try (Connection root = shard.server().connectAsRoot()) {
         // MySQL's InnoDB monitor leaves out transactions that have only read.
         if (!query(root, "SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'")
