@@ -38,6 +38,7 @@ final class Definitions {
   private final String database;
   private final String table;
   private final @Nullable TriggerNotes notes;
+  private @Nullable String printed;
 
   Definitions(Connection connection, String database, String table) {
     this(connection, database, table, null);
@@ -80,16 +81,7 @@ final class Definitions {
    * such table, and empty where only a full read can tell.
    */
   @Nullable String version() throws SQLException {
-    String create;
-    try {
-      create = createStatement();
-    } catch (SQLException e) {
-      if (Errors.isConnectionLoss(e)) {
-        throw e;
-      }
-      // SHOW CREATE needs grants that the user of a view or of some columns may lack.
-      return "";
-    }
+    String create = visibleCreateStatement();
     if (create == null) {
       return null;
     }
@@ -97,7 +89,20 @@ final class Definitions {
     return create.startsWith("CREATE TABLE") ? create + orNoted(printedTriggers()) : "";
   }
 
+  private @Nullable String visibleCreateStatement() throws SQLException {
+    try {
+      return createStatement();
+    } catch (SQLException e) {
+      if (Errors.isConnectionLoss(e)) {
+        throw e;
+      }
+      // SHOW CREATE needs grants that the user of a view or of some columns may lack.
+      return "";
+    }
+  }
+
   @Nullable Definition read(boolean mariaDb) throws SQLException {
+    printed = null;
     List<Column> columns =
         query(
             "SELECT column_name, data_type, column_type, character_maximum_length,"
@@ -113,7 +118,7 @@ final class Definitions {
         : new Definition(table, columns, List.of(), List.of(), List.of(), view.get(0));
   }
 
-  private static Column column(ResultSet row, boolean mariaDb) throws SQLException {
+  private Column column(ResultSet row, boolean mariaDb) throws SQLException {
     String type = Names.fold(row.getString(2));
     String extra = Names.fold(CatalogSql.orEmpty(row.getString(9)));
     ColumnDefault byDefault = ColumnDefault.of(row.getString(8), type, extra, mariaDb);
@@ -129,7 +134,25 @@ final class Definitions {
         extra.contains("auto_increment"),
         extra.contains("stored generated") || extra.contains("virtual generated"),
         !extra.contains("invisible"),
-        extra.contains("on update"));
+        extra.contains("on update"),
+        declaration(row, mariaDb && type.endsWith("text"), !mariaDb && byDefault.computed()));
+  }
+
+  private Column.@Nullable Declaration declaration(
+      ResultSet row, boolean mayCheckJson, boolean mayNameOthers) throws SQLException {
+    boolean json = mayCheckJson && checksJson(row.getString(1));
+    String collation = row.getString(6) == null ? "" : " COLLATE " + Names.quote(row.getString(6));
+    return json || (mayNameOthers && row.getString(8).matches("(?s).*[`\"].*"))
+        ? new Column.Declaration(row.getString(3) + collation, json)
+        : null;
+  }
+
+  private boolean checksJson(String column) throws SQLException {
+    if (printed == null) {
+      printed = CatalogSql.orEmpty(visibleCreateStatement());
+    }
+    String line = "(?m)^  [`\"]?" + Pattern.quote(column) + "[`\"]? .* CHECK \\(json_valid\\(";
+    return Pattern.compile(line).matcher(printed).find();
   }
 
   private List<UniqueKey> uniqueKeys() throws SQLException {

@@ -2,6 +2,8 @@ package dev.averti.exec;
 
 import com.mysql.cj.MysqlType;
 import com.mysql.cj.result.Field;
+import com.mysql.cj.util.LazyString;
+import dev.averti.plan.Gather;
 import dev.averti.plan.Gather.Part;
 import dev.averti.plan.Gather.Shipped;
 import dev.averti.plan.Template;
@@ -21,6 +23,7 @@ import dev.averti.support.Workers.Outcome;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,9 +54,11 @@ final class Copier {
   private final Link link;
   private final State loading;
   private final IdentityHashMap<Part, String> tables = new IdentityHashMap<>();
+  private final Map<String, Part> parts = new HashMap<>();
   private CompletableFuture<Outcome<Object>> last =
       CompletableFuture.completedFuture(new Outcome<>(null, null));
   private int queued;
+  private volatile boolean altered;
 
   Copier(Execution execution, Link link, State loading) {
     this.execution = execution;
@@ -65,32 +70,48 @@ final class Copier {
   void create(Part part, Map<String, String> names) throws SQLException {
     String name = "_averti_copy" + tables.size();
     String table = Names.quote(link.shard().database()) + "." + name;
-    List<String> indexes =
-        part.columns().stream()
-            .filter(column -> column.joined() && isIndexable(column.column()))
-            .map(column -> "KEY (" + Names.quote(column.name()) + ")")
-            .toList();
+    List<String> declared = declarations(part);
     Text shape = part.shape().render(execution, link.shard());
     checkStar(part);
     tables.put(part, table);
     names.put(name, part.table());
+    parts.put(name, part);
     submit(
         loading,
         ready -> {
           try {
-            return execution.shards.update(ready, creation(table, indexes, shape));
+            return execution.shards.update(ready, creation(table, declared, shape));
           } catch (SQLException e) {
             if (!NEEDS_PRIMARY_KEY.contains(e.getErrorCode())) {
               throw e;
             }
-            List<String> keyed = Stream.concat(Stream.of(HIDDEN_KEY), indexes.stream()).toList();
+            List<String> keyed = Stream.concat(Stream.of(HIDDEN_KEY), declared.stream()).toList();
             return execution.shards.update(ready, creation(table, keyed, shape));
           }
         });
   }
 
-  private static Text creation(String table, List<String> keys, Text shape) {
-    String list = keys.isEmpty() ? "" : " (" + String.join(", ", keys) + ")";
+  /** The keys, and the columns that the part's shape does not define rightly. */
+  private static List<String> declarations(Part part) {
+    List<String> declared = new ArrayList<>();
+    for (Shipped shipped : part.columns()) {
+      String name = Names.quote(shipped.name());
+      Column column = shipped.column();
+      Column.Declaration own = column == null ? null : column.declaration();
+      if (column != null && own != null) {
+        String nulls = column.nullable() || part.isAggregates() ? " NULL" : " NOT NULL";
+        String check = own.checksJson() ? " CHECK (JSON_VALID(" + name + "))" : "";
+        declared.add(name + " " + own.type() + nulls + check);
+      }
+      if (shipped.joined() && isIndexable(column)) {
+        declared.add("KEY (" + name + ")");
+      }
+    }
+    return declared;
+  }
+
+  private static Text creation(String table, List<String> declared, Text shape) {
+    String list = declared.isEmpty() ? "" : " (" + String.join(", ", declared) + ")";
     return new Text(
         "CREATE TEMPORARY TABLE " + table + list + " AS " + shape.sql(), shape.parameters());
   }
@@ -135,20 +156,73 @@ final class Copier {
         .anyMatch(field -> Cells.isInexact(field) || field.getMysqlType() == MysqlType.TIMESTAMP)) {
       throw new Unmergeable("a computed value's text does not say exactly what it is");
     }
+    for (int i = 0; i < fields.length; i++) {
+      if (part.columns().get(i).meetsText() && Cells.isText(fields[i])) {
+        throw new Unmergeable("stored text does not yield its collation as computed text may");
+      }
+    }
     List<@Nullable Column> columns = new ArrayList<>();
     part.columns().forEach(column -> columns.add(column.column()));
     String table = tables.get(part);
-    RowLoader.load("INSERT INTO " + table, columns, fields, rows, sql -> update(Text.of(sql)));
+    RowLoader.load("INSERT INTO " + table, columns, fields, rows, sql -> load(part, Text.of(sql)));
     return table + " " + Names.quote(part.alias());
   }
 
-  private Text update(Text text) throws SQLException {
+  private Text load(Part part, Text text) throws SQLException {
     if (queued > MOST_QUEUED) {
       await();
     }
     queued += text.sql().length();
-    submit(loading, ready -> execution.shards.update(ready, text));
+    submit(
+        loading,
+        ready -> {
+          Shards.Update loaded = execution.shards.update(ready, text);
+          // A server may give an expression's copy too narrow a type, and then only warns.
+          if (part.isAggregates() && !loaded.conditions().isEmpty()) {
+            altered = true;
+          }
+          return loaded;
+        });
     return text;
+  }
+
+  /** The fields of a result that was read from the copies, as the tables would have given them. */
+  Field[] describe(Field[] fields) {
+    return Arrays.stream(fields).map(this::describe).toArray(Field[]::new);
+  }
+
+  private Field describe(Field field) {
+    Part part = parts.get(field.getOriginalTableName());
+    if (part == null) {
+      return field;
+    }
+    for (Shipped shipped : part.columns()) {
+      if (shipped.name().equalsIgnoreCase(field.getOriginalName())) {
+        Column column = shipped.column();
+        if (column != null && column.autoIncrement()) {
+          field.setFlags((short) (field.getFlags() | MysqlType.FIELD_FLAG_AUTO_INCREMENT));
+        }
+        Gather.Origin origin = shipped.origin();
+        return origin == null ? field : renamed(field, part.alias(), origin);
+      }
+    }
+    return field;
+  }
+
+  private static Field renamed(Field field, String copy, Gather.Origin origin) {
+    return new Field(
+        new LazyString(field.getDatabaseName()),
+        new LazyString(copy.equals(field.getTableName()) ? origin.alias() : field.getTableName()),
+        new LazyString(origin.table()),
+        new LazyString(field.getName()),
+        new LazyString(origin.name()),
+        field.getLength(),
+        field.getMysqlTypeId(),
+        field.getFlags(),
+        field.getDecimals(),
+        field.getCollationIndex(),
+        field.getEncoding(),
+        field.getMysqlType());
   }
 
   /** Starts to put the connection in the state for the statement that reads the copies. */
@@ -168,6 +242,9 @@ final class Copier {
     queued = 0;
     if (error != null) {
       throw execution.shards.failure(link, error, false);
+    }
+    if (altered) {
+      throw new Unmergeable("a computed value does not fit the type of its copy");
     }
   }
 

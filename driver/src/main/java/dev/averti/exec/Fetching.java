@@ -346,7 +346,7 @@ final class Fetching {
         "The statement needs more than "
             + execution.session.url().gatherLimit()
             + " rows brought together on one server; the limit was passed in "
-            + (part.table().isEmpty() ? "the shards' partial groups" : "the table " + part.table())
+            + (part.isAggregates() ? "the shards' partial groups" : "the table " + part.table())
             + ". Filter it more, join on the shard key, or raise the URL parameter gatherLimit."
             + " EXPLAIN SHARDS shows what is fetched.");
   }

@@ -118,7 +118,7 @@ final class Gathering {
       checkSyntax(finisher, reading.withReadOnly(false));
       gather.checked().set(true);
     }
-    boolean groups = gather.parts().stream().anyMatch(part -> part.table().isEmpty());
+    boolean groups = gather.parts().stream().anyMatch(Part::isAggregates);
     // The finisher's own rows need no copy unless the session sees them otherwise than a new
     // connection does.
     boolean inPlace = !session.isInTransaction() && !session.hasPinned();
@@ -187,7 +187,7 @@ final class Gathering {
       return Reads.deliver(
           execution,
           scatter,
-          scatter.fields(),
+          loader.describe(scatter.fields()),
           scatter.sources().get(0).slice(0, most),
           names,
           () -> {

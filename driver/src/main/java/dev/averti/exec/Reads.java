@@ -15,6 +15,8 @@ import dev.averti.rows.Unmergeable;
 import dev.averti.session.Diagnostics;
 import dev.averti.session.Link;
 import dev.averti.session.State;
+import dev.averti.sql.Expr;
+import dev.averti.sql.Token;
 import dev.averti.support.Errors;
 import dev.averti.support.ServerErrors;
 import java.sql.ResultSet;
@@ -169,8 +171,7 @@ final class Reads {
       results.conditions = diagnostics.conditions = List.copyOf(scatter.conditions());
       return results;
     }
-    diagnostics.rowCount = -1;
-    diagnostics.foundRows = 0;
+    noteRows(execution, 0);
     diagnostics.conditions = List.of();
     Streamed streamed = new Streamed(execution, finish);
     Rows counted =
@@ -200,10 +201,30 @@ final class Reads {
       List<byte[][]> rows,
       Map<String, String> names)
       throws SQLException {
-    execution.diagnostics().rowCount = -1;
-    execution.diagnostics().foundRows = rows.size();
+    noteRows(execution, rows.size());
     return new Results(
         Result.of(host.buffered(fields, rows, execution.request.options().type), names));
+  }
+
+  /** Leaves what ROW_COUNT() and FOUND_ROWS() need after a query that returned so many rows. */
+  static void noteRows(Execution execution, long rows) {
+    Diagnostics diagnostics = execution.diagnostics();
+    diagnostics.rowCount = -1;
+    diagnostics.foundRows = rows;
+    diagnostics.offset = offset(execution);
+  }
+
+  private static long offset(Execution execution) {
+    Expr.Value offset = execution.effects().offset();
+    if (offset == null) {
+      return 0;
+    }
+    // To ask Connector/J what it makes of a parameter could take another connection.
+    Object value =
+        offset.token().kind() == Token.Kind.PARAMETER && execution.parameters != null
+            ? execution.parameters.value(offset.token().slot())
+            : execution.token(offset.token()).value();
+    return value instanceof Number number ? number.longValue() : Diagnostics.UNKNOWN;
   }
 
   /** Gives back what a query across shards holds. */

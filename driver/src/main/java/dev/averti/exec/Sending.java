@@ -129,8 +129,7 @@ final class Sending {
   }
 
   private void add(Results results, ResultSetImpl detached) throws SQLException {
-    execution.diagnostics().rowCount = -1;
-    execution.diagnostics().foundRows = detached.getRows().size();
+    Reads.noteRows(execution, detached.getRows().size());
     results.add(Result.of(detached, names(execution, link.shard())));
   }
 
@@ -341,6 +340,7 @@ final class Sending {
   private Results live(Statement statement, boolean owns) throws SQLException {
     session.retain(link);
     execution.diagnostics().rowCount = -1;
+    execution.diagnostics().offset = Diagnostics.UNKNOWN;
     Live live = new Live(statement, owns);
     if (!options.streams()) {
       live.conditions = Diagnostics.read(link);

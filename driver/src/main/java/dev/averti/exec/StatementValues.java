@@ -9,6 +9,7 @@ import dev.averti.session.Diagnostics;
 import dev.averti.session.Session;
 import dev.averti.sql.Sql;
 import dev.averti.sql.Token;
+import dev.averti.support.Errors;
 import dev.averti.support.SqlFunction;
 import dev.averti.support.SqlSupplier;
 import java.math.BigDecimal;
@@ -139,14 +140,23 @@ abstract class StatementValues implements Bindings {
   }
 
   @Override
-  public long diagnostic(Diagnostic which) {
+  public long diagnostic(Diagnostic which) throws SQLException {
     Diagnostics last = diagnostics();
     return switch (which) {
       case ROW_COUNT -> last.rowCount;
-      case FOUND_ROWS -> last.foundRows;
+      case FOUND_ROWS -> foundRows(last);
       case WARNING_COUNT -> last.conditions.size();
       case ERROR_COUNT -> last.conditions.stream().filter(c -> c.level().equals("Error")).count();
     };
+  }
+
+  /** A page with no rows does not show how many were skipped. */
+  private static long foundRows(Diagnostics last) throws SQLException {
+    if (last.offset == Diagnostics.UNKNOWN || (last.offset > 0 && last.foundRows == 0)) {
+      throw Errors.refused(
+          "FOUND_ROWS() is not known after a query whose OFFSET left no rows or was not bound as an integer, or whose result is updatable or read through a cursor. Give the query SQL_CALC_FOUND_ROWS, or use COUNT(*).");
+    }
+    return last.offset + last.foundRows;
   }
 
   Diagnostics diagnostics() {

@@ -38,6 +38,11 @@ final class Analysis {
     this.links = new Links(bound);
     this.locality = new Locality(bound, links);
     this.splice = Whole.splice(statement, schema);
+    for (Expr.Column column : bound.throughStar) {
+      String qualified = Objects.requireNonNull(bound.ref(column)).sql();
+      splice.replace(column.span(), writer -> writer.text(qualified));
+    }
+    FullText.refuseExpansion(statement, bound);
     this.ownRows = new OwnRows(statement, bound, links, schema);
     schema.hold(statement, bound.outputs);
     List<Expr.Call> ofHome = new ArrayList<>();

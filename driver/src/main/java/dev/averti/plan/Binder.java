@@ -16,8 +16,10 @@ import dev.averti.sql.Sql;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what each name in a query means. A name that is in any doubt stays unresolved. */
@@ -85,6 +87,27 @@ final class Binder {
       } else if (select.from() != null) {
         star(item, select.from(), block);
       }
+    }
+    if (select.hasStar() && !block.open) {
+      select.groupBy().stream()
+          .filter(term -> bound.ref(term.expr()) == null)
+          .forEach(term -> resolveThroughStar(term.expr(), block));
+      select.tail().orderBy().forEach(term -> resolveThroughStar(term.expr(), block));
+    }
+  }
+
+  /** A bare name means the selected column, though other tables have one of that name too. */
+  private void resolveThroughStar(Expr term, Block block) {
+    if (!(term instanceof Expr.Column column) || column.table() != null || isAlias(column, block)) {
+      return;
+    }
+    Set<@Nullable Ref> selected = new HashSet<>();
+    block.outputs.stream()
+        .filter(output -> column.name().equalsIgnoreCase(output.name()))
+        .forEach(output -> selected.add(output.ref()));
+    Ref ref = selected.size() == 1 ? selected.iterator().next() : null;
+    if (ref != null && !ref.equals(bound.refOf.put(column, ref))) {
+      bound.throughStar.add(column);
     }
   }
 

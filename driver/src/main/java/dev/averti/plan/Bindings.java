@@ -42,7 +42,7 @@ public interface Bindings {
   /** Whether text beyond ASCII reaches the server as the same characters. */
   boolean speaksUnicode();
 
-  long diagnostic(Diagnostic which);
+  long diagnostic(Diagnostic which) throws SQLException;
 
   /** What a part of the plan works out from the values, once for all the shards. */
   <T> T once(Object part, SqlSupplier<T> work) throws SQLException;

@@ -33,6 +33,9 @@ final class Bound {
   /** Names in subqueries that could not be resolved, and so may be an outer block's. */
   final List<Expr.Column> unresolved = new ArrayList<>();
 
+  /** Names in GROUP BY and ORDER BY whose table only a star in the select list tells. */
+  final List<Expr.Column> throughStar = new ArrayList<>();
+
   /** Relations all of whose columns matter, to a star or a NATURAL join. */
   final Set<Relation> starred = new HashSet<>();
 
@@ -251,7 +254,10 @@ final class Bound {
     if (expr instanceof Expr.Column column && column.table() == null) {
       List<Item> named = block.itemsNamed(column.name());
       boolean alias = Binder.isAlias(column, block);
-      if (named.size() == 1
+      Ref first = named.isEmpty() ? null : ref(named.get(0).expr());
+      boolean repeated =
+          first != null && named.stream().allMatch(item -> first.equals(ref(item.expr())));
+      if ((named.size() == 1 || repeated)
           && !(alias && (block.select.hasStar() || (grouping && hasColumn(block, column))))) {
         return named.get(0).expr();
       }
@@ -260,7 +266,7 @@ final class Bound {
     return doubt ? null : expr;
   }
 
-  private static boolean hasColumn(Block block, Expr.Column column) {
+  static boolean hasColumn(Block block, Expr.Column column) {
     return block.relations.stream()
         .anyMatch(
             relation ->

@@ -1,6 +1,8 @@
 package dev.averti.plan;
 
+import dev.averti.sql.Expr;
 import dev.averti.sql.Keywords;
+import dev.averti.sql.Span;
 import dev.averti.sql.Sql;
 import dev.averti.sql.Token;
 import dev.averti.support.Names;
@@ -8,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a statement needs of its session, and leaves in it.
@@ -19,6 +22,7 @@ import java.util.Set;
  * @param setsInsertId it may change LAST_INSERT_ID() other than by inserting
  * @param readsClock all its shards must agree on the time
  * @param countsRows it has SQL_CALC_FOUND_ROWS
+ * @param offset that of a query's own LIMIT, which FOUND_ROWS() counts too
  * @param programsWrite stored code that it runs changes rows
  */
 public record Effects(
@@ -29,11 +33,13 @@ public record Effects(
     boolean setsInsertId,
     boolean readsClock,
     boolean countsRows,
+    Expr.@Nullable Value offset,
     boolean programsWrite) {
 
   static final Effects NONE =
-      new Effects(false, false, List.of(), false, false, false, false, false);
+      new Effects(false, false, List.of(), false, false, false, false, null, false);
 
+  private static final Set<String> QUERIES = Keywords.words("( SELECT TABLE VALUES WITH");
   private static final Set<String> OPAQUE = Keywords.words("CALL EXECUTE {");
   private static final Set<String> PINNING =
       Keywords.words("CALL EXECUTE { FLUSH HANDLER LOCK PREPARE XA");
@@ -90,12 +96,34 @@ public record Effects(
         setsInsertId,
         readsClock,
         sql.find("SQL_CALC_FOUND_ROWS") >= 0,
+        QUERIES.contains(first) ? offset(sql) : null,
         programs.writes);
+  }
+
+  /** Found from the tokens, since a query for one server need not have been parsed. */
+  private static Expr.@Nullable Value offset(Sql sql) {
+    Expr.Value offset = null;
+    int depth = 0;
+    int outermost = Integer.MAX_VALUE;
+    for (int i = 0; i < sql.size(); i++) {
+      Token token = sql.at(i);
+      depth += token.nesting();
+      if (token.kind() == Token.Kind.WORD && depth < outermost) {
+        outermost = depth;
+        offset = null;
+      }
+      if (depth == outermost
+          && (token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.PARAMETER)
+          && (sql.at(i - 1).is("OFFSET") || (sql.at(i - 1).is("LIMIT") && sql.at(i + 1).is(",")))) {
+        offset = new Expr.Value(new Span(i, i + 1), token, Expr.Value.Form.PLAIN);
+      }
+    }
+    return offset;
   }
 
   /** Several statements in one string, none of which needs more than a connection. */
   static Effects ofPlainScript() {
-    return new Effects(false, true, List.of(), true, true, false, false, false);
+    return new Effects(false, true, List.of(), true, true, false, false, null, false);
   }
 
   static List<String> userVariables(Sql sql) {

@@ -54,6 +54,10 @@ public record Gather(
       Query.@Nullable Tail limit,
       List<Feed> feeds,
       @Nullable Template star) {
+    public boolean isAggregates() {
+      return table.isEmpty();
+    }
+
     /** Whether it needs a copy, given whether the finishing server may read its own rows. */
     public boolean isCopied(boolean inPlace) {
       return !inPlace || !stays;
@@ -72,8 +76,22 @@ public record Gather(
    *
    * @param column null for a computed one
    * @param joined whether the finishing server will look rows up by it, and can trust an index
+   * @param meetsText whether it is computed, and may be compared or combined with other text
+   * @param origin set for a column that aggregates carry along
    */
-  public record Shipped(String name, @Nullable Column column, boolean joined) {}
+  public record Shipped(
+      String name,
+      @Nullable Column column,
+      boolean joined,
+      boolean meetsText,
+      @Nullable Origin origin) {
+    Shipped(String name, @Nullable Column column, boolean joined) {
+      this(name, column, joined, false, null);
+    }
+  }
+
+  /** What a result's metadata calls a column. */
+  public record Origin(String alias, String table, String name) {}
 
   /**
    * Narrows a part to the rows that match a part fetched before it.

@@ -55,9 +55,16 @@ final class GatherPlanner {
 
   /** For a query; {@code aggregating} if the shards may send groups in place of rows. */
   static Gather forRead(Analysis analysis, boolean aggregating) throws SQLException {
+    Bound bound = analysis.bound;
+    if (bound.columns.stream()
+        .anyMatch(
+            column -> column.name().equalsIgnoreCase("_rowid") && bound.ref(column) == null)) {
+      throw Errors.refused(
+          "This query is finished on copies of its tables, which have no _rowid. Name the key's column instead.");
+    }
     GatherPlanner planner = new GatherPlanner(analysis);
-    for (Block block : aggregating ? analysis.bound.blocks : List.<Block>of()) {
-      List<Relation.Table> inside = analysis.bound.tablesIn(block.select.source());
+    for (Block block : aggregating ? bound.blocks : List.<Block>of()) {
+      List<Relation.Table> inside = bound.tablesIn(block.select.source());
       Part part =
           planner.tables.containsAll(inside) && !analysis.assigns()
               ? PartialAggregates.plan(analysis, block, planner.local, planner.finish)
@@ -172,6 +179,7 @@ final class GatherPlanner {
     Hole copy = new Hole();
     Template itself = analysis.splice.write().copy(table.node.span()).done();
     finish.replace(table.node.span(), writer -> writer.hole(copy, itself));
+    FullText.leaveToShards(analysis, table, pushdown, copy, finish);
     return new Part(
         table.node.name(),
         table.alias,

@@ -115,6 +115,9 @@ final class MergePlanner {
 
   private @Nullable Merge plan() {
     List<Relation.Table> drivers = analysis.locality.ofQuery(select);
+    if (drivers != null && sortsByGrouping()) {
+      return null;
+    }
     if (drivers != null && (!select.distinct() || sortsByWhatItSelects())) {
       return sortRows() ? merge(drivers) : null;
     }
@@ -129,6 +132,16 @@ final class MergePlanner {
             && select.groupBy().stream().noneMatch(Term::descending)
             && select.results().stream().allMatch(expr -> analysis.isRepeatable(expr.span()));
     return drivers != null && simple && foldGroups() ? merge(drivers) : null;
+  }
+
+  /** MariaDB lets GROUP BY ask for an order. */
+  private boolean sortsByGrouping() {
+    return select.tail().orderBy().isEmpty()
+        && select.groupBy().stream()
+            .anyMatch(
+                term ->
+                    term.descending()
+                        || analysis.statement.sql().at(term.expr().span().to()).is("ASC"));
   }
 
   /** Under DISTINCT, a helper column must not tell apart rows that the user's columns do not. */

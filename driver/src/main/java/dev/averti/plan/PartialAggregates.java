@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,7 +100,12 @@ final class PartialAggregates {
       return bound.isClosed(subquery.span());
     }
     if (expr instanceof Expr.Column column) {
-      return bare.add(column);
+      // HAVING may name one of several tables' columns by what GROUP BY has, which a copy hides.
+      boolean ambiguous =
+          bound.ref(column) == null
+              && block.itemsNamed(column.name()).isEmpty()
+              && Bound.hasColumn(block, column);
+      return !ambiguous && bare.add(column);
     }
     if (!(expr instanceof Expr.Call call && call.isAggregate())) {
       return !(expr instanceof Expr.Call other && other.name().equals("MATCH"))
@@ -109,9 +115,49 @@ final class PartialAggregates {
     return (adds || call.name().equals("COUNT") || REAPPLIED.contains(call.name()))
         && (call.name().equals("COUNT") || call.arguments().size() == 1)
         && !(SortKeys.isExtreme(call) && changesTypeWhenStored(call.arguments().get(0)))
-        && !(adds && analysis.hasHiddenDigits(call.arguments().get(0), block))
+        && !((adds || passesOnDigits(call))
+            && analysis.hasHiddenDigits(call.arguments().get(0), block))
         && !call.anyMatch(
             e -> e instanceof Expr.Subquery || (e instanceof Expr.Column && bound.ref(e) == null));
+  }
+
+  /** Whether it is an extreme that could give an expression more digits than it shows. */
+  private boolean passesOnDigits(Expr.Call call) {
+    return SortKeys.isExtreme(call) && !analysis.roundsQuotients() && !isOnlyShown(call);
+  }
+
+  /** Whether its value goes to the caller, or sorts, and no expression works with it. */
+  private boolean isOnlyShown(Expr.Call call) {
+    List<Expr> whole = new ArrayList<>();
+    select.tail().orderBy().forEach(term -> whole.add(term.expr()));
+    for (Item item : select.items()) {
+      if (call.equals(item.expr())) {
+        whole.add(call);
+        for (Expr.Column use : bound.columnsIn(select.span())) {
+          if (use.table() == null
+              && use.name().equalsIgnoreCase(item.alias())
+              && !call.span().contains(use.span())
+              && !select.source().contains(use.span())
+              && !whole.contains(use)) {
+            return false;
+          }
+        }
+      }
+    }
+    return whole.contains(call) && block.equals(bound.blockOf.get(analysis.query));
+  }
+
+  /** Whether text that has a collation of its own may be used together with this value. */
+  private boolean mayMeetText(Expr.Call call) {
+    Stream<@Nullable Column> others =
+        bound.columns.stream()
+            .filter(other -> !call.span().contains(other.span()))
+            .filter(other -> !select.source().contains(other.span()))
+            .map(bound::column);
+    return !isOnlyShown(call)
+        && (others.anyMatch(other -> other == null || other.collation() != null)
+            || bound.starred.stream().anyMatch(Relation.Table.class::isInstance)
+            || !Effects.userVariables(analysis.statement.sql()).isEmpty());
   }
 
   /**
@@ -210,7 +256,7 @@ final class PartialAggregates {
         String name = ownName ? column.name() : nextName();
         sent.put(ref, name);
         Consumer<Writer> text = writer -> writer.text(ref.sql());
-        send(name, bound.column(column), text, text);
+        send(new Shipped(name, bound.column(column), false, false, origin(ref)), text, text);
       }
       if (ref != null && column.table() != null) {
         String name = alias + "." + Names.quote(String.valueOf(sent.get(ref)));
@@ -224,6 +270,12 @@ final class PartialAggregates {
         finish.replace(item.span(), writer -> writer.text(named));
       }
     }
+  }
+
+  private static Gather.Origin origin(Ref ref) {
+    String alias = ref.relation().alias;
+    String table = ref.relation() instanceof Relation.Table own ? own.node.name() : alias;
+    return new Gather.Origin(alias, table, String.valueOf(ref.output().name()));
   }
 
   private boolean isNamedBare(Ref ref) {
@@ -253,10 +305,10 @@ final class PartialAggregates {
     if (SortKeys.isExtreme(call)) {
       // The result's type follows from the argument's, and from whether that is a mere column.
       Expr argument = call.arguments().get(0);
+      Column column = bound.column(argument);
       String extreme =
           send(
-              nextName(),
-              bound.column(argument),
+              new Shipped(nextName(), column, false, column == null && mayMeetText(call), null),
               writer -> writer.copy(call.span()),
               writer -> writer.operand(argument));
       return name
@@ -275,14 +327,13 @@ final class PartialAggregates {
   }
 
   private String send(@Nullable Column column, Consumer<Writer> expression) {
-    return send(nextName(), column, expression, expression);
+    return send(new Shipped(nextName(), column, false), expression, expression);
   }
 
-  private String send(
-      String name, @Nullable Column column, Consumer<Writer> expression, Consumer<Writer> type) {
-    columns.add(new Shipped(name, column, false));
+  private String send(Shipped column, Consumer<Writer> expression, Consumer<Writer> type) {
+    columns.add(column);
     expressions.add(expression);
     types.add(type);
-    return alias + "." + name;
+    return alias + "." + column.name();
   }
 }

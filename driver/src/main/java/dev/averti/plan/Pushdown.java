@@ -47,6 +47,17 @@ final class Pushdown {
     conditions.forEach(condition -> writer.text(" AND ").with(condition));
   }
 
+  /** The condition round this expression that every row which the shards send has met, or null. */
+  @Nullable Expr applied(Expr inner) {
+    return table.filters.stream()
+        .filter(filter -> filter.via().equals(table) && !filter.nullable())
+        .map(Filter::condition)
+        .filter(condition -> condition.span().contains(inner.span()) && isWhole(condition))
+        .filter(condition -> !condition.anyMatch(Expr.Subquery.class::isInstance))
+        .findFirst()
+        .orElse(null);
+  }
+
   /** Whether a condition on the table goes to the shards with nothing left out. */
   boolean isWhole(Expr condition) {
     return condition.anyMatch(Expr.Column.class::isInstance)

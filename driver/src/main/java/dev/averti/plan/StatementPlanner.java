@@ -11,7 +11,6 @@ import dev.averti.sql.Hints;
 import dev.averti.sql.Keywords;
 import dev.averti.sql.Query;
 import dev.averti.sql.Statement;
-import dev.averti.support.Errors;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Set;
@@ -92,7 +91,7 @@ final class StatementPlanner {
     }
     Query query = ((Statement.Read) statement.body()).query();
     Analysis analysis = new Analysis(statement, query, hints, schema);
-    refuseRelevance(analysis);
+    FullText.refuseRelevance(analysis);
     if (programs.writes && analysis.bound.tables.stream().allMatch(table -> table.key == null)) {
       // Every writer of a reference table locks home's copy first.
       return new Direct(schema.map().home(), whole, access, InsertIds.NONE);
@@ -124,38 +123,5 @@ final class StatementPlanner {
     return statement.calls().stream()
         .filter(call -> Keywords.VOLATILE.contains(call.name()))
         .count();
-  }
-
-  /**
-   * A full-text search may filter. Its score comes from statistics that each shard has its own of.
-   */
-  private static void refuseRelevance(Analysis analysis) throws SQLException {
-    // Without ORDER BY, a natural-language search gives its rows best first, and LIMIT the best.
-    boolean ranks =
-        analysis.statement.sql().find("BOOLEAN", "MODE") < 0
-            && analysis.bound.blocks.stream()
-                .map(block -> block.select.tail())
-                .anyMatch(tail -> tail.limit() != null && tail.orderBy().isEmpty());
-    for (Expr.Call call : analysis.statement.calls()) {
-      Relation.Ref column =
-          call.name().equals("MATCH") ? analysis.bound.ref(call.arguments().get(0)) : null;
-      if (column != null
-          && column.relation() instanceof Relation.Table table
-          && table.key != null
-          && !table.key.columns().isEmpty()
-          && (ranks
-              || table.filters.stream().noneMatch(filter -> tests(filter.condition(), call)))) {
-        throw Errors.refused(
-            "The relevance that MATCH gives depends on all the rows of "
-                + table.node.name()
-                + ", which no shard has. Use MATCH ... AGAINST only as a condition, and give a LIMIT an ORDER BY.");
-      }
-    }
-  }
-
-  private static boolean tests(Expr condition, Expr.Call call) {
-    return condition.span().equals(call.span())
-        || ((condition.is(Expr.Operator.AND) || condition.is(Expr.Operator.OR))
-            && condition.children().stream().anyMatch(child -> tests(child, call)));
   }
 }

@@ -40,7 +40,7 @@ public final class Cells {
     return field.getMysqlTypeId() == MysqlType.FIELD_TYPE_FLOAT;
   }
 
-  static boolean isText(Field field) {
+  public static boolean isText(Field field) {
     return switch (field.getMysqlType()) {
       case CHAR, VARCHAR, TINYTEXT, TEXT, MEDIUMTEXT, LONGTEXT, ENUM, SET, JSON -> true;
       default -> false;

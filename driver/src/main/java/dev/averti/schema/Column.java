@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param computedDefault whether the default is an expression, such as CURRENT_TIMESTAMP, or a
  *     constant that the server does not describe exactly, such as a binary one
  * @param updatesItself whether it has ON UPDATE CURRENT_TIMESTAMP
+ * @param declaration null unless {@code CREATE TABLE ... SELECT} would not copy it rightly
  */
 public record Column(
     String name,
@@ -25,7 +26,16 @@ public record Column(
     boolean autoIncrement,
     boolean generated,
     boolean visible,
-    boolean updatesItself) {
+    boolean updatesItself,
+    @Nullable Declaration declaration) {
+
+  /**
+   * How to declare a copy of a column. MySQL would keep a default that names other columns, and
+   * MariaDB would drop the check by which it knows JSON from text.
+   *
+   * @param type with its collation
+   */
+  public record Declaration(String type, boolean checksJson) {}
 
   /** Whether it has a NO PAD collation. */
   public boolean countsTrailingSpaces() {

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 record WholeTable(String scheme, int shard) implements ShardKey {
   /** No table has a column of this name. */
   private static final Column NONE =
-      new Column("", "", 0, false, null, false, null, false, false, false, false, false);
+      new Column("", "", 0, false, null, false, null, false, false, false, false, false, null);
 
   @Override
   public ShardKey apart(ToIntFunction<byte[]> shards) {

@@ -16,8 +16,15 @@ public final class Diagnostics {
   /** A row of SHOW WARNINGS. */
   public record Condition(String level, int code, String message) {}
 
+  /** An {@link #offset} that cannot be told. */
+  public static final long UNKNOWN = -1;
+
   public long rowCount;
   public long foundRows;
+
+  /** The rows that a query was to skip before its {@link #foundRows}. */
+  public long offset;
+
   public long insertId;
   public List<Condition> conditions = List.of();
 
@@ -30,6 +37,7 @@ public final class Diagnostics {
   public void set(Diagnostics other) {
     rowCount = other.rowCount;
     foundRows = other.foundRows;
+    offset = other.offset;
     insertId = other.insertId;
     conditions = other.conditions;
   }

@@ -28,7 +28,10 @@ public final class Harvest {
       long value = new BigInteger(Objects.requireNonNull(values.get(function))).longValue();
       switch (function) {
         case ROW_COUNT -> into.rowCount = value;
-        case FOUND_ROWS -> into.foundRows = value;
+        case FOUND_ROWS -> {
+          into.foundRows = value;
+          into.offset = 0;
+        }
         default -> {
           into.insertId = value;
           link.noteInsertId(value);

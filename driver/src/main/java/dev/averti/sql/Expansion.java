@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rewrites a statement to one that means the same and is safe to splice. Views, and on request
@@ -36,6 +38,8 @@ public final class Expansion {
   private final Map<Integer, From.Table> tables = new HashMap<>();
   private final Map<Integer, Integer> dropped = new HashMap<>();
   private final Map<Integer, Item> unnamedByEnd = new HashMap<>();
+  private final Map<Integer, String> ordersByPlace = new HashMap<>();
+  private final Map<Integer, String> starsByEnd = new HashMap<>();
   private final List<Token> out = new ArrayList<>();
   private boolean needsSpace;
   private int uses;
@@ -72,7 +76,57 @@ public final class Expansion {
         expansion.unnamedByEnd.put(item.span().to(), item);
       }
     }
+    if (statement.sql().dialect().mariaDb() && !views.isEmpty()) {
+      for (Query.Select select : statement.selects()) {
+        expansion.inheritOrder(select);
+      }
+    }
     return expansion.run();
+  }
+
+  /** MariaDB sorts a query by its first view that has an order, but not by a derived table's. */
+  private void inheritOrder(Query.Select select) throws SQLException {
+    List<From.Table> used = ViewOrder.canPassTo(select) ? tablesOf(select.from()) : List.of();
+    for (From.Table table : used) {
+      View view = views.get(table.span().from());
+      ViewOrder order = view == null ? null : ViewOrder.of(view);
+      if (view != null && order != null) {
+        views.put(table.span().from(), order.view());
+        ordersByPlace.put(select.tail().span().from(), order.clause(table.alias()));
+        if (!order.view().columns().equals(view.columns())) {
+          spellStars(select, table, view.columns());
+        }
+        return;
+      }
+    }
+  }
+
+  private static List<From.Table> tablesOf(@Nullable From from) {
+    if (from instanceof From.Join join) {
+      return Stream.concat(tablesOf(join.left()).stream(), tablesOf(join.right()).stream())
+          .toList();
+    }
+    return from instanceof From.Table table ? List.of(table) : List.of();
+  }
+
+  /** A star must not show the columns that were added to sort by. */
+  private void spellStars(Query.Select select, From.Table view, List<String> columns)
+      throws SQLException {
+    List<String> qualified =
+        columns.stream().map(column -> Names.qualified(view.alias(), column)).toList();
+    for (Item item : select.items()) {
+      if (item.expr() == null && item.starOf() == null && select.from() instanceof From.Join) {
+        throw Errors.refused(
+            "The view "
+                + view.name()
+                + " sorts by a value that it does not show, which Averti cannot do under a * over a join. Give the query an ORDER BY, or list the columns.");
+      }
+      if (item.expr() == null
+          && (item.starOf() == null || view.alias().equalsIgnoreCase(item.starOf()))) {
+        dropped.put(item.span().from(), item.span().to());
+        starsByEnd.put(item.span().to(), String.join(", ", qualified));
+      }
+    }
   }
 
   /** Expands CTEs. One that recurs or names its columns keeps a WITH clause for each use. */
@@ -129,6 +183,10 @@ public final class Expansion {
       Item item = resume == null ? unnamedByEnd.get(i) : null;
       if (item != null) {
         label(item);
+      }
+      String added = starsByEnd.getOrDefault(i, ordersByPlace.get(i));
+      if (added != null) {
+        write(added);
       }
     }
   }

@@ -25,6 +25,7 @@ abstract class QueryParser extends ExpressionParser {
       Keywords.words(") UNION INTERSECT EXCEPT ORDER LIMIT");
 
   final List<From.Table> tables = new ArrayList<>();
+  final List<Query.Select> selects = new ArrayList<>();
   final List<Item> items = new ArrayList<>();
   final List<Span> withClauses = new ArrayList<>();
   boolean locks;
@@ -111,6 +112,8 @@ abstract class QueryParser extends ExpressionParser {
       Tail tail = tail();
       query = new Query.Compound(since(start), branches, unionAll, tail);
       intoAndLocks();
+    } else {
+      selects.add((Query.Select) query);
     }
     ctesInScope.subList(outerCtes, ctesInScope.size()).clear();
     leave(level);

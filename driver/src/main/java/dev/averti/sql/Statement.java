@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A SELECT, INSERT, REPLACE, UPDATE, DELETE, DO or SET, with lists of what stands anywhere in it.
  *
  * @param span without a closing semicolon
+ * @param selects those that may have an ORDER BY of their own, unlike a bare branch of a UNION
  * @param qualifiers the tokens that name a database
  * @param withClauses the span of each WITH clause
  * @param locks whether it has FOR UPDATE, FOR SHARE or LOCK IN SHARE MODE
@@ -18,6 +19,7 @@ public record Statement(
     Span span,
     Body body,
     List<From.Table> tables,
+    List<Query.Select> selects,
     List<Query.Item> items,
     List<Expr.Call> calls,
     List<Qualifier> qualifiers,

@@ -37,7 +37,7 @@ final class StatementParser extends QueryParser {
       throw unexpected();
     }
     return new Statement(
-        sql, span, body, tables, items, calls, qualifiers, withClauses, locks, into);
+        sql, span, body, tables, selects, items, calls, qualifiers, withClauses, locks, into);
   }
 
   /** Only a SET of user variables is parsed, for the sake of the subqueries in it. */

@@ -30,7 +30,8 @@ class ShardKeyTest {
   private static Column column(String type, long size, boolean unsigned, boolean nullable) {
     String collation = type.endsWith("char") ? "utf8mb4_general_ci" : null;
     return new Column(
-        "k", type, size, unsigned, collation, nullable, null, false, false, false, true, false);
+        "k", type, size, unsigned, collation, nullable, null, false, false, false, true, false,
+        null);
   }
 
   private static KeyColumn keyColumn(Column column) throws SQLException {
@@ -134,7 +135,7 @@ class ShardKeyTest {
   @Test
   void aGeneratedIdIsUnknown() throws Exception {
     Column id =
-        new Column("k", "int", 0, false, null, false, null, false, true, false, true, false);
+        new Column("k", "int", 0, false, null, false, null, false, true, false, true, false, null);
     ShardKey key = key(id, new IntegerKey(id));
     assertThat(key.shardStoring(null)).isEqualTo(UNKNOWN);
     assertThat(key.shardStoring(0L)).isEqualTo(UNKNOWN);
@@ -158,10 +159,10 @@ class ShardKeyTest {
           .hasMessageContaining("t.k has the type " + type);
     }
     Column generated =
-        new Column("k", "int", 0, false, null, true, null, false, false, true, true, false);
+        new Column("k", "int", 0, false, null, true, null, false, false, true, true, false, null);
     assertThatThrownBy(() -> keyColumn(generated)).hasMessageContaining("generated");
     Column other =
-        new Column("kk", "int", 0, false, null, true, null, false, false, false, true, false);
+        new Column("kk", "int", 0, false, null, true, null, false, false, false, true, false, null);
     assertThatThrownBy(() -> keyColumn(other)).hasMessageContaining("Did you mean 'kk'?");
   }
 

@@ -66,7 +66,7 @@ class ShardKeysTest {
     String collation = type.equals("varchar") ? "utf8mb3_bin" : null;
     long size = type.matches("varchar|binary") ? 16 : 0;
     return new Column(
-        name, type, size, false, collation, true, null, false, false, false, true, false);
+        name, type, size, false, collation, true, null, false, false, false, true, false, null);
   }
 
   /** With a shard for each of 1024 partitions, a key's shard is its partition. */

@@ -19,6 +19,7 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A merged or gathered result behaves as Connector/J's from one server. */
 class ResultSetsTest {
@@ -67,6 +68,24 @@ class ResultSetsTest {
           }
           return facts;
         });
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT c.id, c.name AS who, r.stars FROM reviews r JOIN customers c ON c.id = r.customer_id",
+        "SELECT c.id, c.name AS who, COUNT(DISTINCT land) + 1 FROM customers c GROUP BY c.id HAVING c.id > (SELECT MIN(stars) FROM reviews)"
+      })
+  void tellsWhereAGatheredColumnIsFrom(String sql) throws SQLException {
+    try (Connection connection = SHOP.connect("")) {
+      ResultSet rows = connection.createStatement().executeQuery(sql);
+      ResultSetMetaData columns = rows.getMetaData();
+      assertThat(rows.findColumn("c.who")).isEqualTo(2);
+      assertThat(columns.getTableName(2)).isEqualTo("customers");
+      assertThat(columns.getColumnName(2)).isEqualTo("name");
+      assertThat(columns.isAutoIncrement(1)).isTrue();
+      assertThat(columns.isAutoIncrement(2)).isFalse();
+    }
   }
 
   @ParameterizedTest

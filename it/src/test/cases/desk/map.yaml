@@ -1,0 +1,3 @@
+tables:
+  tickets: {key: customer_id}
+  replies: {key: id}
