@@ -13,6 +13,7 @@ import dev.averti.schema.ShardKey;
 import dev.averti.session.Session;
 import dev.averti.support.Errors;
 import java.sql.BatchUpdateException;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
 import java.sql.Statement;
@@ -377,8 +378,9 @@ final class Batch {
       boolean inTransaction = session.hasBegun();
       try (Results results = executor.start(requests.get(i), cancellation).run()) {
         counts[i] = results.next().count();
-        while (results.keys != null && results.keys.next()) {
-          keys.get(i).add(results.keys.getString(1));
+        ResultSet generated = results.keys();
+        while (generated != null && generated.next()) {
+          keys.get(i).add(generated.getString(1));
         }
       } catch (SQLException e) {
         if (throwsRefusals && Errors.isRefusal(e)) {

@@ -1,6 +1,5 @@
 package dev.averti.exec;
 
-import com.mysql.cj.MysqlType;
 import com.mysql.cj.jdbc.JdbcConnection;
 import dev.averti.cluster.Cluster;
 import dev.averti.cluster.Flight;
@@ -347,16 +346,14 @@ public final class Executor {
         });
   }
 
-  /** A result set of its own over an execution's generated keys, if it has any. */
-  public ResultSet keys(@Nullable ResultSet keys) throws SQLException {
-    return keys == null ? keysOf(List.of()) : host().copy(keys);
+  /** The generated keys of a statement that has none. */
+  public ResultSet noKeys() throws SQLException {
+    return keysOf(List.of()).get();
   }
 
-  ResultSet keysOf(List<String> ids) throws SQLException {
-    return host()
-        .of(
-            List.of(Host.field("GENERATED_KEY", MysqlType.BIGINT_UNSIGNED, 20)),
-            ids.stream().map(List::of).toList());
+  SqlSupplier<ResultSet> keysOf(List<String> ids) throws SQLException {
+    Host maker = host();
+    return () -> maker.keys(ids);
   }
 
   /** Something to make result sets with, when no connection is at hand. */

@@ -71,19 +71,20 @@ final class GivenIds implements AutoCloseable {
     this.table = table;
     this.column = Objects.requireNonNull(table.autoIncrement());
     this.key = key;
+    this.uniqueKey = key == null || key.isId() ? null : findUniqueKey();
+  }
+
+  private @Nullable String findUniqueKey() throws SQLException {
     MappedTable listed = execution.topology.catalog().mapped(table.name());
-    this.uniqueKey =
-        table.uniqueKeys().stream()
-            .filter(unique -> unique.isOn(column))
-            .filter(unique -> key != null && !key.isId())
-            .filter(
-                unique ->
-                    !(listed instanceof MappedTable.Sharded sharded
-                        && Constraints.isIndexed(unique, sharded)
-                        && !execution.executor.rehearses()))
-            .map(Definition.UniqueKey::name)
-            .findFirst()
-            .orElse(null);
+    for (Definition.UniqueKey unique : table.uniqueKeys()) {
+      if (unique.isOn(column)
+          && !(listed instanceof MappedTable.Sharded sharded
+              && Constraints.isIndexed(unique, sharded)
+              && !execution.executor.rehearses())) {
+        return unique.name();
+      }
+    }
+    return null;
   }
 
   /** A value as an AUTO_INCREMENT column stores it. */

@@ -249,7 +249,8 @@ final class Insertion {
               : writes.run(
                   group.getKey(),
                   placed.text(group.getValue(), group.getKey()),
-                  placed.work(group.getValue()));
+                  placed.work(group.getValue()),
+                  group.getValue().size() == rows.size());
     }
     indexed.note(some, writes.indexes);
     long reported = Objects.requireNonNull(last).id();

@@ -363,11 +363,12 @@ final class Inserts {
   }
 
   void noteFirst(List<Placed> inserted) {
-    inserted.stream()
-        .filter(Placed::generated)
-        .findFirst()
-        .ifPresent(
-            row -> execution.diagnostics().insertId = Objects.requireNonNull(row.id).longValue());
+    for (Placed row : inserted) {
+      if (row.generated) {
+        execution.diagnostics().insertId = Objects.requireNonNull(row.id).longValue();
+        return;
+      }
+    }
   }
 
   Text text(List<Placed> some, int shard) throws SQLException {

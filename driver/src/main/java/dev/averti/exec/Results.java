@@ -1,6 +1,7 @@
 package dev.averti.exec;
 
 import dev.averti.session.Diagnostics.Condition;
+import dev.averti.support.SqlSupplier;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -29,7 +30,10 @@ public class Results implements AutoCloseable {
   }
 
   private final Deque<Result> pending = new ArrayDeque<>(2);
-  @Nullable ResultSet keys;
+
+  /** Makes a result set of the generated keys, each time with a position of its own. */
+  @Nullable SqlSupplier<ResultSet> keys;
+
   List<Condition> conditions = List.of();
 
   Results() {}
@@ -53,8 +57,8 @@ public class Results implements AutoCloseable {
   }
 
   /** Null unless keys were asked for. */
-  public final @Nullable ResultSet keys() {
-    return keys;
+  public final @Nullable ResultSet keys() throws SQLException {
+    return keys == null ? null : keys.get();
   }
 
   public final List<Condition> conditions() {

@@ -12,6 +12,7 @@ import dev.averti.plan.Effects;
 import dev.averti.plan.InsertIds.Source;
 import dev.averti.plan.SchemaChange;
 import dev.averti.plan.Template.Text;
+import dev.averti.rows.Host;
 import dev.averti.session.Diagnostics;
 import dev.averti.session.Harvest;
 import dev.averti.session.Link;
@@ -79,11 +80,7 @@ final class Sending {
   private boolean suitsShelf(Text text) {
     return options.areDefault()
         && !execution.forWrite
-        && !effects.opaque()
-        && !effects.pins()
-        && effects.variables().isEmpty()
-        && !link.isPinned()
-        && (execution.parameters == null || link.shelf().takes(text.sql()))
+        && execution.shards.mayShelve(link, text)
         && !needsConnection();
   }
 
@@ -110,7 +107,8 @@ final class Sending {
         execution.state(),
         false,
         ready -> {
-          PreparedStatement bound = execution.parameters == null ? null : bound(text);
+          PreparedStatement bound =
+              execution.parameters == null ? null : execution.shards.shelved(link, text);
           ResultSetImpl rows;
           try {
             rows = link.host().query(link.connection(), bound, text.sql());
@@ -134,13 +132,9 @@ final class Sending {
   }
 
   private Statement shelved(Text text) throws SQLException {
-    return execution.parameters == null ? link.shelf().plain(options.escapes) : bound(text);
-  }
-
-  private PreparedStatement bound(Text text) throws SQLException {
-    PreparedStatement statement = link.shelf().prepared(text.sql());
-    Objects.requireNonNull(execution.parameters).bind(statement, text.parameters());
-    return statement;
+    return execution.parameters == null
+        ? link.shelf().plain(options.escapes)
+        : execution.shards.shelved(link, text);
   }
 
   /** Runs a physical statement. */
@@ -285,7 +279,9 @@ final class Sending {
     long id = ((StatementImpl) statement).getLastInsertID();
     long changed = 0;
     if (options.returnsKeys && !startsWithRows) {
-      results.keys = link.host().detach(statement.getGeneratedKeys());
+      Host host = link.host();
+      ResultSet keys = host.detach(statement.getGeneratedKeys());
+      results.keys = () -> host.copy(keys);
     }
     for (boolean rows = startsWithRows; ; rows = statement.getMoreResults()) {
       long count = rows ? -1 : statement.getLargeUpdateCount();

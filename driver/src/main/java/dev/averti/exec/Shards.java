@@ -1,11 +1,13 @@
 package dev.averti.exec;
 
 import com.mysql.cj.jdbc.StatementImpl;
+import dev.averti.plan.Effects;
 import dev.averti.plan.Template.Text;
 import dev.averti.session.Diagnostics;
 import dev.averti.session.Diagnostics.Condition;
 import dev.averti.session.Link;
 import dev.averti.session.Session;
+import dev.averti.session.Shelf;
 import dev.averti.session.State;
 import dev.averti.sql.Dialect;
 import dev.averti.sql.SharedLocks;
@@ -298,13 +300,49 @@ final class Shards {
   /** Runs a write on a connection that is ready. */
   Update update(Link link, Text text) throws SQLException {
     try (Statement statement = statement(link, text)) {
-      execute(statement, text);
-      long id = ((StatementImpl) statement).getLastInsertID();
-      if (id != 0) {
-        link.noteInsertId(null);
-      }
-      return new Update(statement.getLargeUpdateCount(), id, Diagnostics.read(link));
+      return update(link, statement, text);
     }
+  }
+
+  /** The same for SQL that comes again whenever the caller's own statement does. */
+  Update updateAgain(Link link, Text text) throws SQLException {
+    Text shielded =
+        execution.parameters == null ? null : text.shielded(execution.sql().dialect(), true);
+    if (shielded == null || !mayShelve(link, shielded)) {
+      return update(link, text);
+    }
+    PreparedStatement statement = shelved(link, shielded);
+    try {
+      return update(link, statement, shielded);
+    } finally {
+      Shelf.tidy(statement);
+    }
+  }
+
+  private Update update(Link link, Statement statement, Text text) throws SQLException {
+    execute(statement, text);
+    long id = ((StatementImpl) statement).getLastInsertID();
+    if (id != 0) {
+      link.noteInsertId(null);
+    }
+    return new Update(statement.getLargeUpdateCount(), id, Diagnostics.read(link));
+  }
+
+  /** Whether a statement that stays open on the connection can run it. */
+  boolean mayShelve(Link link, Text text) {
+    Effects effects = execution.effects();
+    return !effects.opaque()
+        && !effects.pins()
+        && effects.variables().isEmpty()
+        && !link.isPinned()
+        && (execution.parameters == null || link.shelf().takes(text.sql()));
+  }
+
+  /** Such a statement, with the execution's parameters bound. */
+  PreparedStatement shelved(Link link, Text text) throws SQLException {
+    PreparedStatement statement = link.shelf().prepared(text.sql());
+    Objects.requireNonNull(execution.parameters).bind(statement, text.parameters());
+    return statement;
   }
 
   /** Runs a query on a connection that is ready, and reads its rows whole. */

@@ -147,12 +147,16 @@ final class Writes {
 
   /** Runs the user's SQL on a shard's own rows, and counts what it changes. */
   Update run(int shard, Text text) throws SQLException {
-    return run(shard, text, Work::withChange);
+    return run(shard, text, Work::withChange, false);
   }
 
-  /** The same, given what its changes, if it makes any, mean to the transaction. */
-  Update run(int shard, Text text, UnaryOperator<Work> done) throws SQLException {
-    Update update = count(send(shard, text, execution.state()));
+  /**
+   * The same, given what its changes, if it makes any, mean to the transaction.
+   *
+   * @param whole whether it is all of the statement, and so worth keeping prepared
+   */
+  Update run(int shard, Text text, UnaryOperator<Work> done, boolean whole) throws SQLException {
+    Update update = count(send(shard, text, execution.state(), whole));
     if (update.count() > 0) {
       note(shard, done);
     }
@@ -197,6 +201,10 @@ final class Writes {
    * caller notes what it has done.
    */
   Update send(int shard, Text text, State state) throws SQLException {
+    return send(shard, text, state, false);
+  }
+
+  private Update send(int shard, Text text, State state, boolean whole) throws SQLException {
     Link link = session.link(shard);
     try {
       if (execution.effects().pins()) {
@@ -208,7 +216,10 @@ final class Writes {
               execution.shards.locking(List.of(link), state),
               true,
               ready -> {
-                Update done = execution.shards.update(ready, text);
+                Update done =
+                    whole
+                        ? execution.shards.updateAgain(ready, text)
+                        : execution.shards.update(ready, text);
                 List<String> functions =
                     execution.effects().setsInsertId() ? List.of(Harvest.INSERT_ID) : List.of();
                 Harvest.run(

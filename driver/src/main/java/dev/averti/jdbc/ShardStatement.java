@@ -280,7 +280,7 @@ class ShardStatement extends StatementSettings {
           "Generated keys not requested. You need to specify Statement.RETURN_GENERATED_KEYS to"
               + " Statement.executeUpdate(), Statement.executeLargeUpdate() or Connection.prepareStatement().");
     }
-    return wrap(executor.keys(keys), Map.of());
+    return wrap(keys == null ? executor.noKeys() : keys, Map.of());
   }
 
   @Override

@@ -129,6 +129,14 @@ public final class Host {
     return buffered(fields.toArray(Field[]::new), cells, ResultSet.TYPE_SCROLL_INSENSITIVE);
   }
 
+  /** Generated keys, as Connector/J gives them. */
+  public ResultSet keys(List<String> ids) throws SQLException {
+    List<byte[][]> rows = new ArrayList<>(ids.size());
+    ids.forEach(id -> rows.add(new byte[][] {id.getBytes(UTF_8)}));
+    Field[] fields = {field("GENERATED_KEY", MysqlType.BIGINT_UNSIGNED, 20)};
+    return buffered(fields, rows, ResultSet.TYPE_SCROLL_INSENSITIVE);
+  }
+
   public static Field field(String label, MysqlType type, int length) {
     return new Field(
         "", label, CharsetMapping.MYSQL_COLLATION_INDEX_utf8mb4_general_ci, "UTF-8", type, length);
