@@ -7,11 +7,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.apache.curator.framework.api.ACLProvider;
+import org.apache.zookeeper.KeeperException.ConnectionLossException;
 import org.apache.zookeeper.KeeperException.NoAuthException;
 import org.apache.zookeeper.KeeperException.NoNodeException;
 import org.apache.zookeeper.ZooDefs.Ids;
 import org.apache.zookeeper.ZooDefs.Perms;
+import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.data.ClientInfo;
+import org.apache.zookeeper.data.Id;
+import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,10 +24,6 @@ import org.jspecify.annotations.Nullable;
  * map in force: what one user makes, the map's other users can then use, and nobody else.
  */
 final class Acls implements ACLProvider {
-  interface Source {
-    List<ACL> aclOf(String path) throws Exception;
-  }
-
   /** Carries a failure through Curator, whose interface allows none. */
   private static final class Unknown extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -39,11 +40,12 @@ final class Acls implements ACLProvider {
   static final ACL OWNER = new ACL(Perms.ALL, Ids.AUTH_IDS);
 
   private final ShardUrl url;
-  private final Source source;
+  private final Callable<ZooKeeper> session;
 
-  Acls(ShardUrl url, Source source) {
+  /** It asks ZooKeeper's own client, since Curator's requests cannot nest. */
+  Acls(ShardUrl url, Callable<ZooKeeper> session) {
     this.url = url;
-    this.source = source;
+    this.session = session;
   }
 
   /** Runs a request that may ask for an ACL, and throws the failure to read one as its own. */
@@ -55,20 +57,42 @@ final class Acls implements ACLProvider {
     }
   }
 
+  /**
+   * The entry that makes this session an operator; null if it has no identity. A SASL login goes
+   * before a certificate, which applications may share.
+   */
+  @Nullable ACL owner() throws Exception {
+    if (url.zookeeperUser() != null) {
+      return OWNER;
+    }
+    List<ClientInfo> identities = session.call().whoAmI();
+    if (identities == null) {
+      // This request alone reports no failure.
+      throw new ConnectionLossException();
+    }
+    for (ClientInfo identity : identities) {
+      if (identity.getAuthScheme().equals("sasl")) {
+        return new ACL(Perms.ALL, new Id("sasl", identity.getUser()));
+      }
+    }
+    return identities.stream().allMatch(each -> each.getAuthScheme().equals("ip")) ? null : OWNER;
+  }
+
   /** That of a new map, and of its parents. */
+  private List<ACL> ofNewMap() throws Exception {
+    ACL owner = owner();
+    return owner == null ? Ids.OPEN_ACL_UNSAFE : new ArrayList<>(List.of(owner, ANYONE_READS));
+  }
+
   @Override
   public List<ACL> getDefaultAcl() {
-    return url.zookeeperUser() == null
-        ? Ids.OPEN_ACL_UNSAFE
-        : new ArrayList<>(List.of(OWNER, ANYONE_READS));
+    return getAclForPath(url.path());
   }
 
   @Override
   public List<ACL> getAclForPath(String path) {
     try {
-      return path.startsWith(url.path() + "/")
-          ? suited(path, copyable(inForce()))
-          : getDefaultAcl();
+      return path.startsWith(url.path() + "/") ? suited(path, copyable(inForce())) : ofNewMap();
     } catch (Exception e) {
       throw new Unknown(e);
     }
@@ -87,12 +111,12 @@ final class Acls implements ACLProvider {
   List<ACL> inForce() throws Exception {
     for (String path : List.of(url.path() + "/active", url.path())) {
       try {
-        return source.aclOf(path);
+        return session.call().getACL(path, new Stat());
       } catch (NoNodeException e) {
         // It is about to be made.
       }
     }
-    return getDefaultAcl();
+    return ofNewMap();
   }
 
   /**

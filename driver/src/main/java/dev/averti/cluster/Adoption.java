@@ -127,9 +127,8 @@ public final class Adoption {
         return null;
       }
       trial.roster().announce(outcome.after());
-      if (wanted == null && before == null && znodes.url().zookeeperUser() != null) {
-        // The new znodes are still open to the session's other identities.
-        new Protection(List.of(), List.of(), true).apply(znodes);
+      if (wanted == null && before == null) {
+        Protection.closeNewMap(znodes);
       }
       return outcome;
     }

@@ -21,7 +21,7 @@ import org.apache.zookeeper.AsyncCallback.DataCallback;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Watcher;
-import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +50,7 @@ final class Ensemble implements AutoCloseable {
   /** Begins to connect, and goes on trying until it is closed. */
   Ensemble(ShardUrl url) throws SQLException {
     this.url = url;
-    acls = new Acls(url, this::aclOf);
+    acls = new Acls(url, this::session);
     client =
         CuratorFrameworkFactory.builder()
             .connectString(url.ensemble())
@@ -108,7 +108,7 @@ final class Ensemble implements AutoCloseable {
           for (String path : paths) {
             Reply reply = new Reply();
             replies.add(reply);
-            client.getZookeeperClient().getZooKeeper().getData(path, watcher, reply, null);
+            session().getData(path, watcher, reply, null);
           }
           List<@Nullable Node> nodes = new ArrayList<>();
           for (Reply reply : replies) {
@@ -155,14 +155,13 @@ final class Ensemble implements AutoCloseable {
         });
   }
 
-  /** Not through Curator, whose requests cannot nest. */
-  private List<ACL> aclOf(String path) throws Exception {
-    return client.getZookeeperClient().getZooKeeper().getACL(path, new Stat());
+  private ZooKeeper session() throws Exception {
+    return client.getZookeeperClient().getZooKeeper();
   }
 
   /** Makes a lasting znode, with its parents, unless it is there. */
   void mkdirs(String path) throws Exception {
-    ZKPaths.mkdirs(client.getZookeeperClient().getZooKeeper(), path, true, acls);
+    ZKPaths.mkdirs(session(), path, true, acls);
   }
 
   CuratorOp put(String name, String text) throws Exception {

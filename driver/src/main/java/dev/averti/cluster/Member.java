@@ -31,7 +31,7 @@ final class Member implements Connector.Membership, AutoCloseable {
   private boolean closed;
 
   Member(ShardUrl url, Active active) {
-    connector = new Connector(url, this);
+    connector = Connector.forStatements(url, this);
     topology = new Topology(active.mapId(), active.map(), connector, null);
   }
 

@@ -4,6 +4,8 @@ import dev.averti.support.Errors;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import org.apache.zookeeper.KeeperException.InvalidACLException;
 import org.apache.zookeeper.KeeperException.NoNodeException;
 import org.apache.zookeeper.ZooDefs.Perms;
@@ -18,9 +20,17 @@ import org.apache.zookeeper.data.Id;
  * @param readable whether anyone may read the maps
  */
 public record Protection(List<Id> operators, List<Id> drivers, boolean readable) {
-  /** Whether anyone at all may write the map in force. */
-  public static boolean isOpen(Znodes znodes) throws SQLException {
-    return Acls.isOpen(znodes.ensemble.call(znodes.ensemble.acls::inForce));
+  /** Whether anyone may write the map in force, though this session has an identity to close it. */
+  public static boolean isLacking(Znodes znodes) throws SQLException {
+    Acls acls = znodes.ensemble.acls;
+    return znodes.ensemble.call(() -> Acls.isOpen(acls.inForce()) && acls.owner() != null);
+  }
+
+  /** Closes znodes that a user has just made to its session's other identities. */
+  static void closeNewMap(Znodes znodes) throws SQLException {
+    if (znodes.url().zookeeperUser() != null) {
+      new Protection(List.of(), List.of(), true).apply(znodes);
+    }
   }
 
   /** Replaces the ACL of every znode of the map, and returns the wanted map's. */
@@ -33,8 +43,9 @@ public record Protection(List<Id> operators, List<Id> drivers, boolean readable)
           () -> {
             // First, since the znodes that are made meanwhile take theirs from it.
             String active = ensemble.child("active");
-            set(ensemble, Acls.OWNER, active);
-            ACL owner = owner(ensemble, active);
+            ACL session = Objects.requireNonNullElse(ensemble.acls.owner(), Acls.OWNER);
+            set(ensemble, session, active);
+            ACL owner = user(ensemble, active).orElse(session);
             set(ensemble, owner, active);
             znodes.makeFolders();
             set(ensemble, owner, map);
@@ -43,7 +54,7 @@ public record Protection(List<Id> operators, List<Id> drivers, boolean readable)
     } catch (SQLException e) {
       throw e.getCause() instanceof InvalidACLException
           ? Errors.misconfigured(
-              "ZooKeeper takes no such ACL. Give the URL a zookeeperUser, and each identity as ZooKeeper writes it, such as digest:app:HASH.",
+              "ZooKeeper takes no such ACL. Log in with a zookeeperUser, a certificate or SASL, and give each identity as ZooKeeper writes it, such as digest:app:HASH.",
               e.getCause())
           : e;
     }
@@ -53,7 +64,7 @@ public record Protection(List<Id> operators, List<Id> drivers, boolean readable)
    * ZooKeeper spells {@link Acls#OWNER} out as every identity of the session. Where there is a
    * user, only that is meant, and not a certificate which applications may share.
    */
-  private static ACL owner(Ensemble ensemble, String spelt) throws Exception {
+  private static Optional<ACL> user(Ensemble ensemble, String spelt) throws Exception {
     String user = ensemble.url.zookeeperUser();
     return ensemble.client.getACL().forPath(spelt).stream()
         .filter(
@@ -61,8 +72,7 @@ public record Protection(List<Id> operators, List<Id> drivers, boolean readable)
                 user != null
                     && entry.getId().getScheme().equals("digest")
                     && entry.getId().getId().startsWith(user + ":"))
-        .findFirst()
-        .orElse(Acls.OWNER);
+        .findFirst();
   }
 
   private void set(Ensemble ensemble, ACL owner, String path) throws Exception {

@@ -112,12 +112,12 @@ final class Registry {
       String path = ensemble.url.path();
       if (ensemble.read(ensemble.child(record(ensemble.url.user()))) == null) {
         throw Errors.misconfigured(
-            "This driver may only read %s, where its MySQL user is not recorded, so a move could miss its connections. Give it a zookeeperUser, or name every MySQL user with shardctl repair --users."
+            "This driver may only read %s, where its MySQL user is not recorded, so a move could miss its connections. Allow its zookeeperUser, certificate or SASL login with shardctl protect --driver, or name every MySQL user with shardctl repair --users."
                 .formatted(path),
             e);
       } else if (!warned.getAndSet(true)) {
         LOG.warn(
-            "This driver may only read {}, so it adopts no edit, and a move will end its connections. Give it a zookeeperUser that shardctl protect allows.",
+            "This driver may only read {}, so it adopts no edit, and a move will end its connections. Allow its zookeeperUser, certificate or SASL login with shardctl protect --driver.",
             path);
       }
     }

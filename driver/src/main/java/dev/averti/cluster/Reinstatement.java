@@ -104,8 +104,12 @@ public final class Reinstatement {
     }
     map = map.thawed().withEpoch(map.epoch() + SKIPPED_EPOCHS);
     String id = requireNonNull(rollCall.mapId());
+    boolean lost = znodes.wanted() == null;
     if (!znodes.reinstate(old, id, map)) {
       throw Active.overtaken();
+    }
+    if (lost) {
+      Protection.closeNewMap(znodes);
     }
     try (ShardPools pools = ShardPools.of(znodes.url(), null, map.shardsOfMove())) {
       Roster.announce(pools.all(), id, map, znodes.url().user());

@@ -229,8 +229,8 @@ public final class Znodes implements AutoCloseable {
             for (String folder : FOLDERS) {
               ops.add(ensemble.put(folder, ""));
             }
-            if (url.zookeeperUser() != null) {
-              // So that the application's drivers may start without that user.
+            if (ensemble.acls.owner() != null) {
+              // So that the application's drivers may start without that identity.
               ops.add(ensemble.put(Registry.record(url.user()), ""));
             }
           }

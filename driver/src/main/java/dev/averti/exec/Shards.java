@@ -103,19 +103,6 @@ final class Shards {
 
   /** Makes a connection ready for the statement. Any thread may call this for a link of its own. */
   void prepare(Link link, State state) throws SQLException {
-    if (!link.server().sqlMode().equals(execution.topology.server().sqlMode())
-        && !state.variables().containsKey("@@sql_mode")
-        && !Dialect.of(
-                link.server().mariaDb(),
-                execution.sql().dialect().version(),
-                link.server().sqlMode())
-            .equals(execution.sql().dialect())) {
-      throw Errors.refused(
-          "Shard "
-              + link.shard().name()
-              + " has a sql_mode under which it reads SQL otherwise than"
-              + " the other shards. Give them all the same one.");
-    }
     link.prepare(state);
     if (execution.effects().readsInsertId()) {
       link.insertId(execution.diagnostics().insertId);

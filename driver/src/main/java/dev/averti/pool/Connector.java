@@ -1,5 +1,7 @@
 package dev.averti.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import com.mysql.cj.conf.ConnectionUrl;
 import com.mysql.cj.exceptions.CJException;
 import com.mysql.cj.jdbc.JdbcConnection;
@@ -54,20 +56,32 @@ public final class Connector {
         /*!50720 @@version */ /*M! (SELECT plugin_auth_version FROM information_schema.plugins
           WHERE plugin_name = 'InnoDB') */,
         @@lower_case_table_names, @@sql_mode, @@character_set_client,
-        /*!50720 @@transaction_isolation */ /*M! @@tx_isolation */, @@foreign_key_checks""";
+        /*!50720 @@transaction_isolation */ /*M! @@tx_isolation */, @@foreign_key_checks,
+        %s""";
 
   private record Sighting(String shard, Server server) {}
 
   private final ShardUrl url;
   private final Membership membership;
+  private final @Nullable Accord accord;
   private final String driverId =
       HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
   private final AtomicReference<@Nullable Sighting> first = new AtomicReference<>();
 
   /** Without a membership any database is accepted, as when judging a map not yet in force. */
   public Connector(ShardUrl url, @Nullable Membership membership) {
+    this(url, membership, false);
+  }
+
+  private Connector(ShardUrl url, @Nullable Membership membership, boolean evensOut) {
     this.url = url;
+    this.accord = evensOut ? new Accord(() -> requireNonNull(anyServer()).defaults()) : null;
     this.membership = membership == null ? (connection, shard) -> {} : membership;
+  }
+
+  /** One for an application's statements, whose sessions are alike on every server. */
+  public static Connector forStatements(ShardUrl url, Membership membership) {
+    return new Connector(url, membership, true);
   }
 
   public String driverId() {
@@ -119,7 +133,17 @@ public final class Connector {
   }
 
   Physical open(Shard shard, boolean serves) throws SQLException {
+    return accord == null
+        ? open(shard, serves, "")
+        : accord.open(shard, variables -> open(shard, serves, variables));
+  }
+
+  private Physical open(Shard shard, boolean serves, String variables) throws SQLException {
     Properties properties = properties(shard);
+    if (!variables.isEmpty()) {
+      String given = properties.getProperty("sessionVariables", "");
+      properties.put("sessionVariables", given.isBlank() ? variables : given + "," + variables);
+    }
     String socketTimeout = properties.getProperty("socketTimeout");
     JdbcConnection connection = dial(shard, properties);
     try {
@@ -162,7 +186,8 @@ public final class Connector {
    * changed fails here, and not in the middle of a commit.
    */
   private Server greet(JdbcConnection connection, Shard shard) throws SQLException {
-    String sql = GREETING.formatted(Marks.ofShard(shard), Marks.ofDriver(driverId));
+    String sql =
+        GREETING.formatted(Marks.ofShard(shard), Marks.ofDriver(driverId), SessionDefaults.COLUMNS);
     Exchange reply = new Exchange(connection, null, sql, new byte[0]);
     ResultSet row =
         new Host(connection).buffered(reply.fields(), reply.toList(), ResultSet.TYPE_FORWARD_ONLY);
@@ -176,7 +201,8 @@ public final class Connector {
         row.getString(5),
         row.getString(6),
         Server.isolationIn(row.getString(7)),
-        row.getBoolean(8));
+        row.getBoolean(8),
+        SessionDefaults.read(row, 9, row.getBoolean(2)));
   }
 
   private static int versionNumber(String version) {

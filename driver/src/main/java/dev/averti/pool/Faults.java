@@ -48,6 +48,14 @@ public final class Faults {
 
   /** Explains a failure to connect, or to reach Averti's own tables, unless Averti raised it. */
   public static SQLException explain(Shard shard, String user, SQLException e) {
+    if ("Public Key Retrieval is not allowed".equals(e.getMessage())) {
+      return Errors.misconfigured(
+          name(shard)
+              + " asks for the password under a key of its own, on a link without TLS. Use TLS, or"
+              + " on a network that you trust add allowPublicKeyRetrieval=true to the jdbc:shard:"
+              + " URL. A map cannot allow it.",
+          e);
+    }
     if (Errors.isRefusal(e)
         || (e.getErrorCode() == 0 && (isUnreachable(e) || Errors.isMisconfiguration(e)))) {
       return e;

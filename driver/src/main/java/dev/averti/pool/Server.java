@@ -19,7 +19,8 @@ public record Server(
     String sqlMode,
     String clientCharset,
     int isolation,
-    boolean checksForeignKeys) {
+    boolean checksForeignKeys,
+    SessionDefaults defaults) {
   /** How it reads SQL under a mode. */
   public Dialect dialect(String mode) {
     return Dialect.of(mariaDb, version, mode);

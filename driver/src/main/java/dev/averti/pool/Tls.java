@@ -32,6 +32,8 @@ final class Tls {
   /** The properties of a shard's URL, overridden by the application's. */
   static Map<String, String> merge(Map<String, String> map, Map<String, String> application) {
     Map<String, String> merged = new HashMap<>(map);
+    // It gives the password to whoever answers on a link without TLS.
+    merged.remove("allowPublicKeyRetrieval");
     ONLY_TLS_1_3.forEach(
         (name, strong) ->
             merged.computeIfPresent(name, (key, value) -> value.matches(strong) ? value : null));

@@ -153,7 +153,7 @@ class FleetCheck {
           serve();
           doors.forEach(Door::open);
         });
-    printReturn();
+    assertSpreadReturn();
     edit();
     try (Znodes znodes = Znodes.connect(ShardUrl.parse(cluster.url(), null))) {
       long epoch = epoch(drivers.get(0));
@@ -276,8 +276,7 @@ class FleetCheck {
         cluster.zooKeeper().read(cluster.path() + "/active").orElseThrow().length());
   }
 
-  /** Shows the jitter. */
-  private void printReturn() throws Exception {
+  private void assertSpreadReturn() throws Exception {
     List<Long> times = new ArrayList<>();
     try (CuratorFramework client = cluster.zooKeeper().newClient()) {
       String folder = cluster.path() + "/drivers";
@@ -285,12 +284,17 @@ class FleetCheck {
         times.add(client.checkExists().forPath(folder + "/" + id).getCtime());
       }
     }
-    System.out.printf(
-        "The drivers registered again over %d ms, at most %d in any 100 ms.%n",
-        Collections.max(times) - Collections.min(times),
+    long crowd =
         times.stream()
             .mapToLong(from -> times.stream().filter(at -> at >= from && at < from + 100).count())
             .max()
-            .orElseThrow());
+            .orElseThrow();
+    System.out.printf(
+        "The drivers registered again over %d ms, at most %d in any 100 ms.%n",
+        Collections.max(times) - Collections.min(times), crowd);
+    // A few can meet by chance, even in a small fleet.
+    assertThat(crowd)
+        .as("drivers that returned together")
+        .isLessThanOrEqualTo(Math.max(10, DRIVERS / 3));
   }
 }

@@ -67,7 +67,7 @@ final class Apply extends MovingCommand {
       text = MapWriter.complete(wanted).getBytes(UTF_8);
     }
     try (Znodes znodes = Znodes.connect(url)) {
-      if (url.zookeeperUser() != null && Protection.isOpen(znodes)) {
+      if (Protection.isLacking(znodes)) {
         err().println("note: Anyone may write this map. Run shardctl protect.");
       }
       Active active = znodes.active();

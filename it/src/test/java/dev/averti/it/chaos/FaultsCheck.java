@@ -1,6 +1,7 @@
 package dev.averti.it.chaos;
 
 import static dev.averti.it.kit.Await.eventually;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import org.apache.curator.framework.CuratorFramework;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,10 +28,20 @@ class FaultsCheck {
   /** How many operations each client must do while a fault lasts. */
   private static final int WORK = 150;
 
+  /** A statement may wait out another's locks, and then {@code silenceTimeout} and a login. */
+  private static final long LONGEST_FAILURE_MILLIS = 30_000;
+
+  /** A bystander's median may be this many times the calm one, and some milliseconds more. */
+  private static final int MOST_SLOWDOWN = 10;
+
+  private static final long NOISE_MILLIS = 20;
+
+  private final SoftAssertions timings = new SoftAssertions();
   private final List<Door> toZooKeeper = new ArrayList<>();
   private final Table report =
       new Table("", "bystanders' median us", "their longest ms", "longest failure ms");
   private final List<Operation> blamedOnOthers = new ArrayList<>();
+  private long calmNanos;
   private int edits;
 
   @Test
@@ -54,7 +66,7 @@ class FaultsCheck {
 
       long calm = System.nanoTime();
       rig.awaitWork(rig.clients, WORK);
-      note(rig, "no fault", calm);
+      calmNanos = note(rig, "no fault", calm);
       breakShard(rig, 1);
       breakShard(rig, 0);
       report.print(System.out);
@@ -63,6 +75,7 @@ class FaultsCheck {
           .allMatch(Operation::isOk);
       rig.judge();
       assertThat(blamedOnOthers).as("errors that do not name the failed shard").isEmpty();
+      timings.assertAll();
     }
   }
 
@@ -130,7 +143,10 @@ class FaultsCheck {
     long noticed = System.nanoTime();
     eventually(
         () -> assertThat(since(rig, noticed, FaultsCheck::isBystanders)).hasSizeGreaterThan(WORK));
-    note(rig, fault, start);
+    timings
+        .assertThat(note(rig, fault, start))
+        .as("the bystanders' median nanoseconds while %s", fault)
+        .isLessThan(MOST_SLOWDOWN * calmNanos + MILLISECONDS.toNanos(NOISE_MILLIS));
     heal.run();
 
     long healed = System.nanoTime();
@@ -144,6 +160,10 @@ class FaultsCheck {
     since(rig, start, done -> !done.isOk()).stream()
         .filter(done -> !done.outcome().matches(names) && !done.outcome().contains("for a lock"))
         .forEach(blamedOnOthers::add);
+    timings
+        .assertThat(since(rig, start, done -> !done.isOk() && done.outcome().matches(names)))
+        .as("failures while %s", fault)
+        .allMatch(done -> done.nanos() < MILLISECONDS.toNanos(LONGEST_FAILURE_MILLIS));
   }
 
   private static boolean isBystanders(Operation operation) {
@@ -157,7 +177,8 @@ class FaultsCheck {
         .toList();
   }
 
-  private void note(Rig rig, String fault, long start) {
+  /** Returns the bystanders' median. */
+  private long note(Rig rig, String fault, long start) {
     long[] others =
         since(rig, start, FaultsCheck::isBystanders).stream()
             .mapToLong(Operation::nanos)
@@ -173,5 +194,6 @@ class FaultsCheck {
         "" + others[others.length / 2] / 1000,
         "" + others[others.length - 1] / 1_000_000,
         "" + failure / 1_000_000);
+    return others[others.length / 2];
   }
 }

@@ -30,8 +30,8 @@ class SoakTest {
   private static final int CHANGES = Integer.getInteger("changes", 5 * Math.max(1, MINUTES_LONG));
   private static final int MOST_SAMPLES = 40;
 
-  /** Fewer changes are over before the caches have filled. */
-  private static final int ENOUGH_CHANGES = 100;
+  /** A short run is over before the caches have filled, and so cannot be flat. */
+  private static final boolean IS_LONG = MINUTES_LONG > 0 || CHANGES >= 100;
 
   /** The sums over all clients, and over all servers. */
   private record Sample(long heap, long threads, long connections) {}
@@ -53,7 +53,7 @@ class SoakTest {
         // This paces the load; nothing is awaited.
         NANOSECONDS.sleep(
             start + MINUTES.toNanos(MINUTES_LONG) * change / CHANGES - System.nanoTime());
-        if (change % Math.max(1, CHANGES / MOST_SAMPLES) == 0) {
+        if (IS_LONG && change % Math.max(1, CHANGES / MOST_SAMPLES) == 0) {
           samples.add(sample(rig));
         }
       }
@@ -67,7 +67,9 @@ class SoakTest {
       }
 
       assertNothingIsHeld(rig);
-      assertFlat(samples);
+      if (IS_LONG) {
+        assertFlat(samples);
+      }
       rig.judge();
     }
   }
@@ -143,13 +145,11 @@ class SoakTest {
           "" + (n + 1), "" + median.heap / 1024, "" + median.threads, "" + median.connections);
     }
     table.print(System.out);
-    if (CHANGES >= ENOUGH_CHANGES) {
-      Sample early = medians.get(1);
-      Sample late = medians.get(3);
-      assertThat(late.heap).as("heap").isLessThan(early.heap * 11 / 10);
-      assertThat(late.threads).as("threads").isLessThan(early.threads * 5 / 4);
-      assertThat(late.connections).as("connections").isLessThan(early.connections * 5 / 4);
-    }
+    Sample early = medians.get(1);
+    Sample late = medians.get(3);
+    assertThat(late.heap).as("heap").isLessThan(early.heap * 11 / 10);
+    assertThat(late.threads).as("threads").isLessThan(early.threads * 5 / 4);
+    assertThat(late.connections).as("connections").isLessThan(early.connections * 5 / 4);
   }
 
   private static long median(List<Sample> samples, ToLongFunction<Sample> figure) {

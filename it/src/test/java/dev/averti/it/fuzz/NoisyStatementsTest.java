@@ -154,12 +154,11 @@ class NoisyStatementsTest {
   }
 
   @Test
-  void refusesAConnectionThatReadsTextOtherwiseThanTheRest() throws SQLException {
+  void keepsItsModeWhenTheGlobalOneChanges() throws SQLException {
     try (Sides sides = Sides.open()) {
       sides.agree("SELECT 1");
       server.executeAsRoot("SET GLOBAL sql_mode = 'ANSI'");
-      assertThat(ask(sides.sharded, "SELECT \"k\" FROM t", -1).failure())
-          .hasMessageContaining("sql_mode");
+      sides.agree("SELECT \"k\" FROM t");
     }
   }
 

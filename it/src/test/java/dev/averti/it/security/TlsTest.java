@@ -203,14 +203,25 @@ class TlsTest {
     return "&zookeeperTls=true&zookeeperConfig=" + file + PATIENTLY;
   }
 
+  /** Under no parent, which would belong to whoever came first. */
+  private static String secured(LocalCluster cluster) {
+    return cluster.url().replace(cluster.zooKeeper().address() + "/shards", zooKeeperAddress);
+  }
+
   @Test
   void certificatesSayWhoMayWriteTheMap() throws Exception {
     LocalCluster cluster = cluster(2);
-    String url = cluster.url().replace(cluster.zooKeeper().address(), zooKeeperAddress);
+    String url = secured(cluster);
     String operator = url + presenting(known);
     String driver = url + presenting(app);
     String stranger = url + presenting(unknown);
-    apply(operator, cluster.map(USERS));
+    assertThat(apply(operator, cluster.map(USERS))).doesNotContain("Anyone");
+    assertThat(shardctl(1, cluster.map(""), "apply", driver, "-"))
+        .contains("denies access", "protect");
+    assertThat(ask(driver, "SELECT 1")).containsExactly("1");
+    assertThatThrownBy(() -> ask(driver + "&user=root&password=", "SELECT 1"))
+        .hasMessageContainingAll("certificate", "protect --driver");
+
     assertThat(shardctl(0, "", "protect", operator, "--driver", "x509:CN=app", "--private"))
         .containsPattern("x509:CN=known +operator")
         .containsPattern("x509:CN=app +driver");
@@ -230,13 +241,17 @@ class TlsTest {
   @Test
   void anOperatorsPasswordGivesNoRightsToItsCertificate() throws Exception {
     LocalCluster cluster = cluster(1);
-    String shared =
-        cluster.url().replace(cluster.zooKeeper().address(), zooKeeperAddress) + presenting(known);
+    String shared = secured(cluster) + presenting(known);
     String operator = shared + "&zookeeperUser=ops&zookeeperPassword=s3cret";
     apply(operator, cluster.map(""));
     assertThat(shardctl(1, cluster.map(USERS), "apply", shared, "-")).contains("denies access");
     assertThat(shardctl(0, "", "protect", operator))
         .containsPattern("digest:ops +operator")
         .doesNotContain("x509");
+
+    String lost = operator.replace("/" + cluster.name() + "?", "/" + cluster.name() + "-anew?");
+    shardctl(0, "", "repair", lost, "--from", cluster.shard(0).url(), "--yes");
+    assertThat(shardctl(1, "", "protect", lost.replaceFirst("&zookeeperUser.*", "")))
+        .contains("denies access");
   }
 }

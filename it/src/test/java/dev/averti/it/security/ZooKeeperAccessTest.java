@@ -14,7 +14,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.averti.ShardDataSource;
 import dev.averti.examples.local.Database;
 import dev.averti.examples.local.LocalCluster;
+import dev.averti.it.kit.ChildJvm;
+import dev.averti.it.kit.Page;
 import dev.averti.it.kit.SharedServers;
+import dev.averti.shardctl.Shardctl;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -25,8 +30,9 @@ import org.apache.zookeeper.KeeperException.NoAuthException;
 import org.apache.zookeeper.ZKUtil;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
-/** Digest authentication, and the ACLs of a map's znodes. */
+/** Digest and SASL logins, and the ACLs of a map's znodes. */
 class ZooKeeperAccessTest {
   private static final String COUNT = "SELECT COUNT(*) FROM users";
   private static final String PINNED =
@@ -172,6 +178,30 @@ class ZooKeeperAccessTest {
     assertThat(shardctl(1, "", "protect", operator, "--driver", "unheard:of"))
         .contains("no such ACL");
     assertThat(ask(driver, "SELECT 1")).containsExactly("1");
+  }
+
+  @Test
+  void aMapMadeWithASaslLoginIsClosedToOthers(@TempDir Path folder) throws Exception {
+    String jaas = Page.of("docs/security.md").block("").replace("...", Database.PASSWORD);
+    try (SecureZooKeeper secure = SecureZooKeeper.withSasl(folder.resolve("data"), "ops")) {
+      String url = cluster.url().replace(cluster.zooKeeper().address(), secure.address());
+      Process apply =
+          ChildJvm.start(
+              List.of(
+                  "-XX:TieredStopAtLevel=1",
+                  "-Dzookeeper.fips-mode=false",
+                  "-Djava.security.auth.login.config="
+                      + Files.writeString(folder.resolve("ops.jaas"), jaas)),
+              Shardctl.class,
+              "apply",
+              url + "&zookeeperTimeout=60000",
+              Files.writeString(folder.resolve("map.yaml"), cluster.map(USERS)).toString());
+      assertThat(new String(apply.getInputStream().readAllBytes(), UTF_8))
+          .contains("adopted as epoch 1");
+
+      assertThat(shardctl(1, cluster.map(""), "apply", url, "-")).contains("denies access");
+      assertThat(ask(url, "SELECT 1")).containsExactly("1");
+    }
   }
 
   @Test

@@ -7,11 +7,13 @@ import com.github.shyiko.mysql.binlog.event.RotateEventData;
 import com.github.shyiko.mysql.binlog.network.SSLMode;
 import com.mysql.cj.NativeSession;
 import com.mysql.cj.conf.HostInfo;
+import com.mysql.cj.conf.PropertyKey;
 import com.mysql.cj.protocol.ExportControlled;
 import dev.averti.pool.Faults;
 import dev.averti.support.Errors;
 import dev.averti.support.Threads;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.Socket;
 import java.net.SocketException;
 import java.sql.SQLException;
@@ -64,13 +66,15 @@ final class Binlog implements AutoCloseable {
     client.setKeepAlive(false);
     client.setHeartbeatInterval(HEARTBEAT_MILLIS);
     client.setThreadFactory(Threads.named("binlog"));
-    client.setSocketFactory(Binlog::socket);
     client.setEventDeserializer(events.deserializer());
     client.registerEventListener(this::accept);
     client.registerLifecycleListener(new Failures());
     if (site.session().isSSLEstablished()) {
       client.setSSLMode(SSLMode.REQUIRED);
+      client.setSocketFactory(() -> impatient(new Socket()));
       client.setSslSocketFactory(this::secure);
+    } else {
+      client.setSocketFactory(() -> impatient(guarded()));
     }
     try {
       client.connect(TIMEOUT_MILLIS);
@@ -83,8 +87,21 @@ final class Binlog implements AutoCloseable {
     return host.getPassword() == null ? "" : host.getPassword();
   }
 
-  private static Socket socket() throws SocketException {
-    Socket socket = new Socket();
+  private Socket guarded() {
+    boolean trustsServersKey =
+        site.session()
+            .getPropertySet()
+            .getBooleanProperty(PropertyKey.allowPublicKeyRetrieval)
+            .getValue();
+    return new Socket() {
+      @Override
+      public InputStream getInputStream() throws IOException {
+        return new LoginGuard(super.getInputStream(), trustsServersKey);
+      }
+    };
+  }
+
+  private static Socket impatient(Socket socket) throws SocketException {
     socket.setSoTimeout(TIMEOUT_MILLIS);
     return socket;
   }
