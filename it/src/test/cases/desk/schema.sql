@@ -17,8 +17,8 @@ INSERT INTO tickets VALUES
   (4,42,'7',2,2,9,10,'mouse lost'),
   (5,51,'-4',7,7,5,6,NULL);
 
-CREATE TABLE replies (id INT PRIMARY KEY, ticket_id INT);
-INSERT INTO replies VALUES (1,21), (2,11), (4,11), (5,41);
+CREATE TABLE replies (id INT PRIMARY KEY, ticket_id INT, doc JSON);
+INSERT INTO replies VALUES (1,21,NULL), (2,11,'{"a": 1}'), (4,11,NULL), (5,41,NULL);
 
 CREATE TABLE answers (id INT PRIMARY KEY, body TEXT, FULLTEXT KEY (body));
 INSERT INTO answers VALUES (11,'restart printer'), (41,'replace screen');

@@ -157,6 +157,9 @@ final class Copier {
       throw new Unmergeable("a computed value's text does not say exactly what it is");
     }
     for (int i = 0; i < fields.length; i++) {
+      if (part.columns().get(i).column() == null && fields[i].getMysqlType() == MysqlType.JSON) {
+        throw new Unmergeable("a computed document's text does not say which types it holds");
+      }
       if (part.columns().get(i).meetsText() && Cells.isText(fields[i])) {
         throw new Unmergeable("stored text does not yield its collation as computed text may");
       }

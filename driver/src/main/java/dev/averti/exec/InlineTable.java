@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.mysql.cj.result.Field;
 import dev.averti.plan.Gather.Part;
+import dev.averti.plan.Gather.Shipped;
 import dev.averti.plan.Transfer;
 import dev.averti.rows.Cells;
 import dev.averti.rows.Rows;
 import dev.averti.schema.Column;
+import dev.averti.sql.Keywords;
+import dev.averti.sql.Sql;
 import dev.averti.support.Errors;
 import dev.averti.support.Literals;
 import dev.averti.support.Names;
@@ -15,6 +18,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +29,15 @@ final class InlineTable {
   /** Well under the max_allowed_packet that servers come with, even when doubled as hexadecimal. */
   private static final int MOST_CHARACTERS = 4 << 20;
 
+  private static final Set<String> NESTING =
+      Keywords.words(
+          "JSON_ARRAY JSON_ARRAYAGG JSON_ARRAY_APPEND JSON_ARRAY_INSERT JSON_INSERT JSON_OBJECT JSON_OBJECTAGG JSON_REPLACE JSON_SET");
+
   private InlineTable() {}
 
-  static String of(Part part, Field[] fields, Rows rows, RepeatedHours hours) throws SQLException {
+  static String of(Sql write, Part part, Field[] fields, Rows rows, RepeatedHours hours)
+      throws SQLException {
+    refuseNesting(write, part);
     List<String> selected = new ArrayList<>();
     List<String> declared = new ArrayList<>();
     List<String> decoded = new ArrayList<>();
@@ -81,6 +91,21 @@ final class InlineTable {
         + Long.MAX_VALUE
         + ") "
         + Names.quote(part.alias());
+  }
+
+  /** MariaDB knows a document from text only by its column's CHECK, which these rows lack. */
+  private static void refuseNesting(Sql write, Part part) throws SQLException {
+    for (Shipped shipped : part.columns()) {
+      Column column = shipped.column();
+      Column.Declaration declared = column == null ? null : column.declaration();
+      if (declared != null
+          && declared.checksJson()
+          && write.tokens().stream().anyMatch(token -> NESTING.contains(token.word()))) {
+        throw Errors.refused(
+            "A write that builds a document cannot read the JSON column %s.%s from other shards. Read it first, and bind its value."
+                .formatted(part.table(), shipped.name()));
+      }
+    }
   }
 
   private static boolean isHex(Field field) {

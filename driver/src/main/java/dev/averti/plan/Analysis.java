@@ -43,6 +43,7 @@ final class Analysis {
       splice.replace(column.span(), writer -> writer.text(qualified));
     }
     FullText.refuseExpansion(statement, bound);
+    FullText.refuseRelevance(statement, bound);
     this.ownRows = new OwnRows(statement, bound, links, schema);
     schema.hold(statement, bound.outputs);
     List<Expr.Call> ofHome = new ArrayList<>();

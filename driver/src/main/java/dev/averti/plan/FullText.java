@@ -13,15 +13,15 @@ final class FullText {
   private FullText() {}
 
   /** A search may filter. Its score comes from statistics that each shard has its own of. */
-  static void refuseRelevance(Analysis analysis) throws SQLException {
+  static void refuseRelevance(Statement statement, Bound bound) throws SQLException {
     // Without ORDER BY, a natural-language search gives its rows best first, and LIMIT the best.
     boolean ranks =
-        analysis.statement.sql().find("BOOLEAN", "MODE") < 0
-            && analysis.bound.blocks.stream()
+        statement.sql().find("BOOLEAN", "MODE") < 0
+            && bound.blocks.stream()
                 .map(block -> block.select.tail())
                 .anyMatch(tail -> tail.limit() != null && tail.orderBy().isEmpty());
-    for (Expr.Call call : analysis.statement.calls()) {
-      Relation.Table table = searched(call, analysis.bound);
+    for (Expr.Call call : statement.calls()) {
+      Relation.Table table = searched(call, bound);
       if (table != null
           && isSpread(table)
           && (ranks

@@ -92,7 +92,17 @@ final class PartialAggregates {
       }
     }
     return select.results().stream().allMatch(this::isSplittable)
+        && select.tail().orderBy().stream()
+            .flatMap(term -> term.expr().children().stream())
+            .noneMatch(operand -> operand.anyMatch(this::isAliasOrColumn))
         && Averages.canBeQuotients(analysis, block);
+  }
+
+  /** Whether the name is in doubt. Inside an expression that sorts, it is the column's. */
+  private boolean isAliasOrColumn(Expr expr) {
+    return expr instanceof Expr.Column column
+        && bound.ref(column) == null
+        && Bound.hasColumn(block, column);
   }
 
   private boolean isSplittable(Expr expr) {
@@ -101,11 +111,8 @@ final class PartialAggregates {
     }
     if (expr instanceof Expr.Column column) {
       // HAVING may name one of several tables' columns by what GROUP BY has, which a copy hides.
-      boolean ambiguous =
-          bound.ref(column) == null
-              && block.itemsNamed(column.name()).isEmpty()
-              && Bound.hasColumn(block, column);
-      return !ambiguous && bare.add(column);
+      return !(isAliasOrColumn(column) && block.itemsNamed(column.name()).isEmpty())
+          && bare.add(column);
     }
     if (!(expr instanceof Expr.Call call && call.isAggregate())) {
       return !(expr instanceof Expr.Call other && other.name().equals("MATCH"))
@@ -172,8 +179,14 @@ final class PartialAggregates {
       return true;
     }
     if (expr instanceof Expr.Column || expr.is(Operator.ARITHMETIC)) {
-      Column column = bound.column(expr);
-      return column != null && column.type().equals("bit");
+      // Arithmetic on these has another width or sign once it is stored.
+      boolean computed = !(expr instanceof Expr.Column);
+      return expr.find(Expr.Column.class).stream()
+          .map(bound::column)
+          .anyMatch(
+              column ->
+                  column != null
+                      && (column.type().equals("bit") || (computed && column.unsigned())));
     }
     return (expr instanceof Expr.Operation && !expr.is(Operator.OTHER))
         || expr.find(Expr.Column.class).stream()

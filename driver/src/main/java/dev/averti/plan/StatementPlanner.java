@@ -91,7 +91,6 @@ final class StatementPlanner {
     }
     Query query = ((Statement.Read) statement.body()).query();
     Analysis analysis = new Analysis(statement, query, hints, schema);
-    FullText.refuseRelevance(analysis);
     if (programs.writes && analysis.bound.tables.stream().allMatch(table -> table.key == null)) {
       // Every writer of a reference table locks home's copy first.
       return new Direct(schema.map().home(), whole, access, InsertIds.NONE);
