@@ -80,13 +80,13 @@ final class Copier {
         loading,
         ready -> {
           try {
-            return execution.shards.update(ready, creation(table, declared, shape));
+            return execution.statements().update(ready, creation(table, declared, shape));
           } catch (SQLException e) {
             if (!NEEDS_PRIMARY_KEY.contains(e.getErrorCode())) {
               throw e;
             }
             List<String> keyed = Stream.concat(Stream.of(HIDDEN_KEY), declared.stream()).toList();
-            return execution.shards.update(ready, creation(table, keyed, shape));
+            return execution.statements().update(ready, creation(table, keyed, shape));
           }
         });
   }
@@ -135,7 +135,7 @@ final class Copier {
     submit(
         loading,
         ready -> {
-          Field[] now = new ServerRows(execution.shards.query(ready, text)).fields();
+          Field[] now = new ServerRows(execution.statements().query(ready, text)).fields();
           if (!Arrays.stream(now)
               .map(Field::getName)
               .toList()
@@ -179,7 +179,7 @@ final class Copier {
     submit(
         loading,
         ready -> {
-          Shards.Update loaded = execution.shards.update(ready, text);
+          Statements.Update loaded = execution.statements().update(ready, text);
           // A server may give an expression's copy too narrow a type, and then only warns.
           if (part.isAggregates() && !loaded.conditions().isEmpty()) {
             altered = true;

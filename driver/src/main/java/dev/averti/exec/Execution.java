@@ -249,6 +249,10 @@ final class Execution extends StatementValues {
     return parent == null && plan.suitsReplica() && !shard(shard).replicas().isEmpty();
   }
 
+  Statements statements() {
+    return new Statements(this);
+  }
+
   Effects effects() {
     return plan.effects();
   }

@@ -169,8 +169,9 @@ final class Gathering {
     }
     if (!gather.returnsRows()) {
       execution.expect(false);
-      Shards.Update update =
-          execution.shards.on(finisher, state, false, link -> execution.shards.update(link, text));
+      Statements.Update update =
+          execution.shards.on(
+              finisher, state, false, link -> execution.statements().update(link, text));
       harvest(finisher, variables);
       clear(finisher);
       return Writes.results(execution, update.count(), update.conditions(), List.of());

@@ -1,7 +1,7 @@
 package dev.averti.exec;
 
 import dev.averti.exec.Inserts.Placed;
-import dev.averti.exec.Shards.Update;
+import dev.averti.exec.Statements.Update;
 import dev.averti.plan.Insert;
 import dev.averti.plan.Insert.OnDuplicate;
 import dev.averti.plan.InsertIds.Source;

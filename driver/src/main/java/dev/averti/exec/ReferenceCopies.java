@@ -1,6 +1,6 @@
 package dev.averti.exec;
 
-import dev.averti.exec.Shards.Update;
+import dev.averti.exec.Statements.Update;
 import dev.averti.map.Shard;
 import dev.averti.plan.Template.Text;
 import dev.averti.rows.Rows;

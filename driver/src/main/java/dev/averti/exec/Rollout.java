@@ -58,7 +58,7 @@ final class Rollout implements AutoCloseable {
           Text.of("SELECT GET_LOCK(%s, %d) LIMIT 1".formatted(lockName(shard), TURN_SECONDS));
       ResultSet taken =
           execution.shards.on(
-              link, execution.state(), false, on -> execution.shards.query(on, take));
+              link, execution.state(), false, on -> execution.statements().query(on, take));
       if (!taken.next() || taken.getInt(1) != 1) {
         throw Errors.refused(
             "Another change to %s is running on shard %s. Try again when it has ended."
@@ -83,7 +83,7 @@ final class Rollout implements AutoCloseable {
           link,
           state,
           false,
-          on -> execution.shards.update(on, Text.of("LOCK TABLES " + name + " WRITE")));
+          on -> execution.statements().update(on, Text.of("LOCK TABLES " + name + " WRITE")));
     }
   }
 

@@ -250,11 +250,11 @@ final class Scatter implements AutoCloseable {
     Exchange send() throws SQLException {
       enter();
       link.connection().setSessionMaxRows(-1);
-      PreparedStatement bound = execution.shards.bound(link, text);
+      PreparedStatement bound = execution.statements().bound(link, text);
       statement = bound;
-      boolean escaped = bound == null && execution.shards.hasEscapes(text);
+      boolean escaped = bound == null && execution.statements().hasEscapes(text);
       String sql =
-          escaped ? link.connection().nativeSQL(execution.shards.unbound(text)) : text.sql();
+          escaped ? link.connection().nativeSQL(execution.statements().unbound(text)) : text.sql();
       boolean huge = sql.length() > LONGEST_SIDE_BY_SIDE;
       if (huge) {
         turn.lock();
@@ -299,13 +299,13 @@ final class Scatter implements AutoCloseable {
       enter();
       Statement ready =
           binary
-              ? execution.shards.preparedOnServer(link, text)
-              : execution.shards.statement(link, text);
+              ? execution.statements().preparedOnServer(link, text)
+              : execution.statements().statement(link, text);
       statement = ready;
       // It would spend two round trips on a stream, to have the server wait for a slow reader.
       patience(link).setValue(0);
       ready.setFetchSize(reading == Reading.WHOLE ? 0 : Integer.MIN_VALUE);
-      execution.shards.execute(ready, text);
+      execution.statements().execute(ready, text);
       return new ServerRows(ready.getResultSet(), origin);
     }
 

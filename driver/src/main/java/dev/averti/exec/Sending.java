@@ -80,7 +80,7 @@ final class Sending {
   private boolean suitsShelf(Text text) {
     return options.areDefault()
         && !execution.forWrite
-        && execution.shards.mayShelve(link, text)
+        && execution.statements().mayShelve(link, text)
         && !needsConnection();
   }
 
@@ -90,7 +90,7 @@ final class Sending {
     return access == Access.READ
         && execution.request.expect() != Expect.COUNT
         && execution.plan.givesRows()
-        && (execution.parameters != null || !execution.shards.hasEscapes(text))
+        && (execution.parameters != null || !execution.statements().hasEscapes(text))
         && connection.getSessionMaxRows() == -1
         && !connection
             .getPropertySet()
@@ -108,7 +108,7 @@ final class Sending {
         false,
         ready -> {
           PreparedStatement bound =
-              execution.parameters == null ? null : execution.shards.shelved(link, text);
+              execution.parameters == null ? null : execution.statements().shelved(link, text);
           ResultSetImpl rows;
           try {
             rows = link.host().query(link.connection(), bound, text.sql());
@@ -134,7 +134,7 @@ final class Sending {
   private Statement shelved(Text text) throws SQLException {
     return execution.parameters == null
         ? link.shelf().plain(options.escapes)
-        : execution.shards.shelved(link, text);
+        : execution.statements().shelved(link, text);
   }
 
   /** Runs a physical statement. */
@@ -206,7 +206,7 @@ final class Sending {
 
   private Statement open(Text text) throws SQLException {
     if (execution.forWrite) {
-      return execution.shards.statement(link, text);
+      return execution.statements().statement(link, text);
     }
     JdbcConnection connection = link.connection();
     Parameters parameters = execution.parameters;

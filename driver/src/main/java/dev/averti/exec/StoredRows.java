@@ -51,8 +51,9 @@ record StoredRows(List<Column> columns, Field[] fields, List<byte[][]> rows) {
                   execution.shards.locking(List.of(link), execution.shards.unlimited()),
                   false,
                   ready ->
-                      execution.shards.query(
-                          ready, lock ? execution.shards.latest(ready, query) : query)));
+                      execution
+                          .statements()
+                          .query(ready, lock ? execution.shards.latest(ready, query) : query)));
       List<byte[][]> all = rows.toList();
       if (all.size() > most) {
         throw Errors.refused(

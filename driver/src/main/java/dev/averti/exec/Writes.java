@@ -2,7 +2,7 @@ package dev.averti.exec;
 
 import dev.averti.api.CrossShardTransactionException;
 import dev.averti.exec.Results.Result;
-import dev.averti.exec.Shards.Update;
+import dev.averti.exec.Statements.Update;
 import dev.averti.map.Shard;
 import dev.averti.plan.Action.Access;
 import dev.averti.plan.Action.Direct;
@@ -218,8 +218,8 @@ final class Writes {
               ready -> {
                 Update done =
                     whole
-                        ? execution.shards.updateAgain(ready, text)
-                        : execution.shards.update(ready, text);
+                        ? execution.statements().updateAgain(ready, text)
+                        : execution.statements().update(ready, text);
                 List<String> functions =
                     execution.effects().setsInsertId() ? List.of(Harvest.INSERT_ID) : List.of();
                 Harvest.run(

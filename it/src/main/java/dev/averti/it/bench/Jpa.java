@@ -1,17 +1,5 @@
 package dev.averti.it.bench;
 
-import org.springframework.transaction.support.TransactionTemplate;
-import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
-import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
-import org.springframework.orm.jpa.JpaTransactionManager;
-import org.springframework.jdbc.datasource.DelegatingDataSource;
-import org.springframework.data.repository.CrudRepository;
-import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
-import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import org.springframework.context.ApplicationContext;
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 import jakarta.persistence.Column;
@@ -21,7 +9,19 @@ import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import java.sql.Connection;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
+import org.springframework.data.repository.CrudRepository;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.orm.jpa.JpaTransactionManager;
+import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** The JPA workloads. Each is one transaction, through Spring Data repositories. */
 final class Jpa {
@@ -63,7 +63,9 @@ final class Jpa {
 
   interface Payments extends CrudRepository<Payment, Long> {}
 
-  /** All sides share one application, whose data source gives the connection of the side in turn. */
+  /**
+   * All sides share one application, whose data source gives the connection of the side in turn.
+   */
   @Configuration(proxyBeanMethods = false)
   @EnableJpaRepositories(considerNestedRepositories = true)
   static class Application {
