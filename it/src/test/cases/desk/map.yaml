@@ -1,3 +1,4 @@
 tables:
   tickets: {key: customer_id}
   replies: {key: id}
+  forms: {key: id}

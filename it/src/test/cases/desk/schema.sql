@@ -30,3 +30,14 @@ CREATE VIEW scored (ticket, score) AS SELECT id, hits % 4 FROM tickets ORDER BY 
 CREATE VIEW negated AS SELECT id, hits + 1 AS more FROM tickets ORDER BY -more;
 CREATE VIEW answered AS SELECT r.id, t.code FROM replies r JOIN tickets t ON t.id = r.ticket_id ORDER BY t.hits DESC, r.id;
 CREATE VIEW loads AS SELECT customer_id, SUM(hits) AS hits FROM tickets GROUP BY customer_id ORDER BY 2 DESC;
+
+CREATE TABLE forms (
+  id INT PRIMARY KEY,
+  grade TINYINT UNSIGNED,
+  serial INT(5) ZEROFILL,
+  doc JSON,
+  brief VARCHAR(20) CHECK (JSON_VALID(brief)),
+  draft TEXT CHECK (JSON_VALID(draft) OR draft = ''));
+INSERT INTO forms VALUES (1,1,5,'{"n":2,  "s":"é"}','[1]',''), (2,200,123456,'"a\\u00e9\\"b"','{"b":2}','[2]'),
+  (4,3,77,'1.50',NULL,NULL), (5,NULL,NULL,'null','true',''), (7,4,8,' {"n": 3}\n',NULL,NULL);
+CREATE VIEW wrapped AS SELECT id, JSON_OBJECT('d', doc) AS doc FROM forms;

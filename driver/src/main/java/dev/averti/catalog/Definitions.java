@@ -82,6 +82,7 @@ final class Definitions {
    */
   @Nullable String version() throws SQLException {
     String create = visibleCreateStatement();
+    printed = create;
     if (create == null) {
       return null;
     }
@@ -102,7 +103,6 @@ final class Definitions {
   }
 
   @Nullable Definition read(boolean mariaDb) throws SQLException {
-    printed = null;
     List<Column> columns =
         query(
             "SELECT column_name, data_type, column_type, character_maximum_length,"
@@ -135,7 +135,8 @@ final class Definitions {
         extra.contains("stored generated") || extra.contains("virtual generated"),
         !extra.contains("invisible"),
         extra.contains("on update"),
-        declaration(row, mariaDb && type.endsWith("text"), !mariaDb && byDefault.computed()));
+        declaration(
+            row, mariaDb && type.matches(".*(text|char)"), !mariaDb && byDefault.computed()));
   }
 
   private Column.@Nullable Declaration declaration(
@@ -151,7 +152,8 @@ final class Definitions {
     if (printed == null) {
       printed = CatalogSql.orEmpty(visibleCreateStatement());
     }
-    String line = "(?m)^  [`\"]?" + Pattern.quote(column) + "[`\"]? .* CHECK \\(json_valid\\(";
+    String name = "[`\"]?" + Pattern.quote(column) + "[`\"]?";
+    String line = "(?m)^  " + name + " .* CHECK \\(json_valid\\(" + name + "\\)\\)";
     return Pattern.compile(line).matcher(printed).find();
   }
 

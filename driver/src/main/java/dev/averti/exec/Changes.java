@@ -275,9 +275,7 @@ final class Changes {
     Map<Hole, String> copies =
         new Fetching(
                 execution, imports, reach, execution.home().index(), execution.shards.unlimited())
-            .run(
-                true,
-                (part, fields, rows) -> InlineTable.of(execution.sql(), part, fields, rows, hours));
+            .run(true, (part, fields, rows) -> InlineTable.of(imports, part, fields, rows, hours));
     hours.check(execution);
     Text text = imports.finish().render(execution, execution.home(), copies);
     return execution.step(text, execution.request.options().forStep(), Expect.COUNT).run();

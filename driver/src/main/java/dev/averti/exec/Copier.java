@@ -4,6 +4,7 @@ import com.mysql.cj.MysqlType;
 import com.mysql.cj.result.Field;
 import com.mysql.cj.util.LazyString;
 import dev.averti.plan.Gather;
+import dev.averti.plan.Gather.Doubt;
 import dev.averti.plan.Gather.Part;
 import dev.averti.plan.Gather.Shipped;
 import dev.averti.plan.Template;
@@ -70,7 +71,6 @@ final class Copier {
   void create(Part part, Map<String, String> names) throws SQLException {
     String name = "_averti_copy" + tables.size();
     String table = Names.quote(link.shard().database()) + "." + name;
-    List<String> declared = declarations(part);
     Text shape = part.shape().render(execution, link.shard());
     checkStar(part);
     tables.put(part, table);
@@ -79,6 +79,8 @@ final class Copier {
     submit(
         loading,
         ready -> {
+          List<String> declared = declarations(part);
+          declared.addAll(bigIntegers(part, shape, ready));
           try {
             return execution.statements().update(ready, creation(table, declared, shape));
           } catch (SQLException e) {
@@ -105,6 +107,24 @@ final class Copier {
       }
       if (shipped.joined() && isIndexable(column)) {
         declared.add("KEY (" + name + ")");
+      }
+    }
+    return declared;
+  }
+
+  /** Declares the BIGINTs among the values in doubt, which only the server can pick out. */
+  private List<String> bigIntegers(Part part, Text shape, Link ready) throws SQLException {
+    List<String> declared = new ArrayList<>();
+    if (part.columns().stream().noneMatch(shipped -> shipped.doubts().contains(Doubt.WIDTH))) {
+      return declared;
+    }
+    Field[] fields = new ServerRows(execution.statements().query(ready, shape)).fields();
+    for (int i = 0; i < fields.length; i++) {
+      Shipped shipped = part.columns().get(i);
+      if (shipped.doubts().contains(Doubt.WIDTH)
+          && fields[i].getMysqlTypeId() == MysqlType.FIELD_TYPE_LONGLONG) {
+        String sign = fields[i].isUnsigned() ? " UNSIGNED" : "";
+        declared.add(Names.quote(shipped.name()) + " BIGINT" + sign);
       }
     }
     return declared;
@@ -157,11 +177,15 @@ final class Copier {
       throw new Unmergeable("a computed value's text does not say exactly what it is");
     }
     for (int i = 0; i < fields.length; i++) {
-      if (part.columns().get(i).column() == null && fields[i].getMysqlType() == MysqlType.JSON) {
+      Shipped shipped = part.columns().get(i);
+      if (shipped.column() == null && fields[i].getMysqlType() == MysqlType.JSON) {
         throw new Unmergeable("a computed document's text does not say which types it holds");
       }
-      if (part.columns().get(i).meetsText() && Cells.isText(fields[i])) {
+      if (shipped.doubts().contains(Doubt.COLLATION) && Cells.isText(fields[i])) {
         throw new Unmergeable("stored text does not yield its collation as computed text may");
+      }
+      if (shipped.doubts().contains(Doubt.DIGITS)) {
+        Reads.requireAllDigits(fields[i]);
       }
     }
     List<@Nullable Column> columns = new ArrayList<>();

@@ -1,16 +1,15 @@
 package dev.averti.exec;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.mysql.cj.result.Field;
+import dev.averti.plan.Gather;
 import dev.averti.plan.Gather.Part;
-import dev.averti.plan.Gather.Shipped;
 import dev.averti.plan.Transfer;
 import dev.averti.rows.Cells;
 import dev.averti.rows.Rows;
 import dev.averti.schema.Column;
-import dev.averti.sql.Keywords;
-import dev.averti.sql.Sql;
 import dev.averti.support.Errors;
 import dev.averti.support.Literals;
 import dev.averti.support.Names;
@@ -18,7 +17,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,15 +27,10 @@ final class InlineTable {
   /** Well under the max_allowed_packet that servers come with, even when doubled as hexadecimal. */
   private static final int MOST_CHARACTERS = 4 << 20;
 
-  private static final Set<String> NESTING =
-      Keywords.words(
-          "JSON_ARRAY JSON_ARRAYAGG JSON_ARRAY_APPEND JSON_ARRAY_INSERT JSON_INSERT JSON_OBJECT JSON_OBJECTAGG JSON_REPLACE JSON_SET");
-
   private InlineTable() {}
 
-  static String of(Sql write, Part part, Field[] fields, Rows rows, RepeatedHours hours)
+  static String of(Gather write, Part part, Field[] fields, Rows rows, RepeatedHours hours)
       throws SQLException {
-    refuseNesting(write, part);
     List<String> selected = new ArrayList<>();
     List<String> declared = new ArrayList<>();
     List<String> decoded = new ArrayList<>();
@@ -53,17 +46,21 @@ final class InlineTable {
         decoded.add(value);
         value = "t" + i;
       }
+      value = mustBeMarked(write, column) ? marked(value) : value;
       selected.add(value + " AS " + Names.quote(part.columns().get(i).name()));
     }
     StringBuilder json = new StringBuilder("[");
     for (byte[][] row = rows.next(); row != null; row = rows.next()) {
       json.append(json.length() == 1 ? "[" : ",[");
       for (int i = 0; i < fields.length; i++) {
-        Transfer transfer = Transfer.of(part.columns().get(i).column());
+        Column column = part.columns().get(i).column();
+        Transfer transfer = Transfer.of(column);
         if (transfer == Transfer.INSTANT && row[i] != null) {
           hours.addInstant(row[i]);
         } else if (transfer == Transfer.DOCUMENT) {
           RowLoader.requireExactDocument(row[i]);
+        } else if (row[i] != null && mustBeMarked(write, column)) {
+          refuseOuterSpace(part, i, row[i]);
         }
         json.append(i == 0 ? "" : ",")
             .append(row[i] == null ? "null" : '"' + text(fields[i], row[i]) + '"');
@@ -93,18 +90,23 @@ final class InlineTable {
         + Names.quote(part.alias());
   }
 
-  /** MariaDB knows a document from text only by its column's CHECK, which these rows lack. */
-  private static void refuseNesting(Sql write, Part part) throws SQLException {
-    for (Shipped shipped : part.columns()) {
-      Column column = shipped.column();
-      Column.Declaration declared = column == null ? null : column.declaration();
-      if (declared != null
-          && declared.checksJson()
-          && write.tokens().stream().anyMatch(token -> NESTING.contains(token.word()))) {
-        throw Errors.refused(
-            "A write that builds a document cannot read the JSON column %s.%s from other shards. Read it first, and bind its value."
-                .formatted(part.table(), shipped.name()));
-      }
+  /** MariaDB knows a document from text by its column's CHECK, or by the function that gave it. */
+  private static boolean mustBeMarked(Gather write, @Nullable Column column) {
+    Column.Declaration declared = column == null ? null : column.declaration();
+    return write.nestsDocuments() && declared != null && declared.checksJson();
+  }
+
+  /** JSON_QUERY keeps the spacing inside an object or array, and gives NULL for anything else. */
+  private static String marked(String text) {
+    return "COALESCE(JSON_QUERY(%1$s, '$'), JSON_EXTRACT(%1$s, '$'))".formatted(text);
+  }
+
+  private static void refuseOuterSpace(Part part, int column, byte[] document) throws SQLException {
+    String text = new String(document, ISO_8859_1);
+    if (!text.equals(text.trim())) {
+      throw Errors.refused(
+          "A write that builds a document cannot read %s.%s from other shards, as a value there starts or ends with white space. Read it first, and bind its value."
+              .formatted(part.table(), part.columns().get(column).name()));
     }
   }
 

@@ -217,6 +217,11 @@ final class Merging {
   private Rows rows(Scatter scatter, Field[] fields) throws SQLException {
     int visible = fields.length - merge.helpers();
     IntUnaryOperator position = at -> at < 0 ? visible + ~at : at;
+    for (Merge.Fold fold : merge.folds()) {
+      if (fold instanceof Merge.Sum sum && sum.ofProducts()) {
+        Reads.requireAllDigits(fields[position.applyAsInt(sum.column())]);
+      }
+    }
     Rows rows =
         merge.order().isEmpty()
             ? Rows.concatenate(scatter.sources())

@@ -1,5 +1,6 @@
 package dev.averti.exec;
 
+import com.mysql.cj.MysqlType;
 import com.mysql.cj.result.Field;
 import dev.averti.exec.Results.Result;
 import dev.averti.metrics.Trace;
@@ -32,6 +33,9 @@ final class Reads {
 
   /** An unknown column or a wrong number of them: a table may have been altered. */
   private static final Set<Integer> STALE_DEFINITION = Set.of(1054, ServerErrors.WRONG_VALUE_COUNT);
+
+  /** MySQL shows no more decimals than these, though it works with more. MariaDB shows 38. */
+  private static final int MOST_DECIMALS = 30;
 
   private Reads() {}
 
@@ -132,6 +136,14 @@ final class Reads {
       return new Gathering(execution, read, read.gather(), reach).run();
     } catch (Unmergeable e) {
       return new Gathering(execution, read, read.gatherRows(), reach).run();
+    }
+  }
+
+  /** Has the rows gathered, rather than their sums, if those may have been rounded. */
+  static void requireAllDigits(Field product) throws Unmergeable {
+    if (product.getMysqlTypeId() == MysqlType.FIELD_TYPE_NEWDECIMAL
+        && product.getDecimals() >= MOST_DECIMALS) {
+      throw new Unmergeable("a product may have more decimals than its text shows");
     }
   }
 

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 
 /** All that is known of one statement, for the planners of each kind to draw on. */
 final class Analysis {
@@ -80,17 +81,25 @@ final class Analysis {
 
   /** Whether a SUM or AVG of this may carry more digits inside the server than it shows. */
   boolean hasHiddenDigits(Expr expr, Block block) {
-    boolean computed = expr.anyMatch(e -> e instanceof Expr.Column && bound.column(e) == null);
-    return divides(expr.span()) || (computed && divides(block.select.source()));
+    return involves(expr, block, token -> token.is("/") || token.is("AVG"));
+  }
+
+  /** Whether it may be a product, which hides digits if it has more than a DECIMAL can show. */
+  boolean multiplies(Expr expr, Block block) {
+    return involves(expr, block, token -> token.is("*"));
   }
 
   boolean roundsQuotients() {
     return statement.sql().dialect().roundsQuotients();
   }
 
-  private boolean divides(Span span) {
-    return statement.sql().tokens().subList(span.from(), span.to()).stream()
-        .anyMatch(token -> token.is("/") || token.is("AVG"));
+  private boolean involves(Expr expr, Block block, Predicate<Token> operator) {
+    boolean computed = expr.anyMatch(e -> e instanceof Expr.Column && bound.column(e) == null);
+    return has(expr.span(), operator) || (computed && has(block.select.source(), operator));
+  }
+
+  private boolean has(Span span, Predicate<Token> test) {
+    return statement.sql().tokens().subList(span.from(), span.to()).stream().anyMatch(test);
   }
 
   /** Whether the statement sets variables as it runs. */

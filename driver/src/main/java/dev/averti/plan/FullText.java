@@ -3,6 +3,7 @@ package dev.averti.plan;
 import dev.averti.plan.Template.Hole;
 import dev.averti.sql.Expr;
 import dev.averti.sql.Span;
+import dev.averti.sql.Sql;
 import dev.averti.sql.Statement;
 import dev.averti.support.Errors;
 import java.sql.SQLException;
@@ -18,6 +19,8 @@ final class FullText {
     boolean ranks =
         statement.sql().find("BOOLEAN", "MODE") < 0
             && bound.blocks.stream()
+                // A write's own LIMIT may take any of the rows.
+                .skip(statement.body() instanceof Statement.Change ? 1 : 0)
                 .map(block -> block.select.tail())
                 .anyMatch(tail -> tail.limit() != null && tail.orderBy().isEmpty());
     for (Expr.Call call : statement.calls()) {
@@ -25,7 +28,8 @@ final class FullText {
       if (table != null
           && isSpread(table)
           && (ranks
-              || table.filters.stream().noneMatch(filter -> tests(filter.condition(), call)))) {
+              || table.filters.stream()
+                  .noneMatch(filter -> tests(filter.condition(), call, statement.sql())))) {
         throw Errors.refused(
             "The relevance that MATCH gives depends on all the rows of "
                 + table.node.name()
@@ -89,9 +93,12 @@ final class FullText {
     return table.key != null && !table.key.columns().isEmpty();
   }
 
-  private static boolean tests(Expr condition, Expr.Call call) {
+  private static boolean tests(Expr condition, Expr.Call call, Sql sql) {
+    boolean logical =
+        condition.is(Expr.Operator.AND)
+            || condition.is(Expr.Operator.OR)
+            || (condition.children().size() == 1 && sql.at(condition.span().from()).is("NOT"));
     return condition.span().equals(call.span())
-        || ((condition.is(Expr.Operator.AND) || condition.is(Expr.Operator.OR))
-            && condition.children().stream().anyMatch(child -> tests(child, call)));
+        || (logical && condition.children().stream().anyMatch(child -> tests(child, call, sql)));
   }
 }

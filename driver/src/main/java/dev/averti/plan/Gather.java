@@ -6,6 +6,7 @@ import dev.averti.schema.ShardKey;
 import dev.averti.sql.Query;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param finish the statement, with a hole for each part's copy
  * @param needsHome whether only home has all the tables and routines that it names
+ * @param nestsDocuments whether it puts values into JSON, where a document and its text differ
  * @param checked whether a server has accepted the statement as the user wrote it
  */
 public record Gather(
@@ -21,6 +23,7 @@ public record Gather(
     Template finish,
     boolean needsHome,
     boolean returnsRows,
+    boolean nestsDocuments,
     AtomicBoolean checked) {
 
   /** The shard that finishes it: one that it reads anyway, so that no other need be up. */
@@ -76,18 +79,28 @@ public record Gather(
    *
    * @param column null for a computed one
    * @param joined whether the finishing server will look rows up by it, and can trust an index
-   * @param meetsText whether it is computed, and may be compared or combined with other text
+   * @param doubts how the copy of a computed one may differ from it
    * @param origin set for a column that aggregates carry along
    */
   public record Shipped(
       String name,
       @Nullable Column column,
       boolean joined,
-      boolean meetsText,
+      Set<Doubt> doubts,
       @Nullable Origin origin) {
     Shipped(String name, @Nullable Column column, boolean joined) {
-      this(name, column, joined, false, null);
+      this(name, column, joined, Set.of(), null);
     }
+  }
+
+  /** What depends on a computed value's type, which only a server can tell. */
+  public enum Doubt {
+    /** It may be compared or combined with text, and a stored text's collation does not yield. */
+    COLLATION,
+    /** It comes of a product, which may have more decimals than are shown. */
+    DIGITS,
+    /** It may be a BIGINT of few digits, which MySQL would copy as an INT. */
+    WIDTH
   }
 
   /** What a result's metadata calls a column. */

@@ -35,6 +35,13 @@ final class GatherPlanner {
   private static final Set<String> MATCHED_EXACTLY =
       Keywords.words("binary char date datetime decimal varbinary varchar");
 
+  private static final Set<String> NESTING =
+      Keywords.words(
+          """
+          JSON_ARRAY JSON_ARRAYAGG JSON_ARRAY_APPEND JSON_ARRAY_INSERT JSON_INSERT JSON_OBJECT
+          JSON_OBJECTAGG JSON_REPLACE JSON_SET
+          """);
+
   private final Analysis analysis;
   private final Bound bound;
   private final Splice local;
@@ -103,6 +110,7 @@ final class GatherPlanner {
         analysis.needsHome(analysis.statement.span())
             || bound.tables.stream().anyMatch(Relation.Table::isHome),
         !analysis.statement.into(),
+        analysis.statement.calls().stream().anyMatch(call -> NESTING.contains(call.name())),
         new AtomicBoolean());
   }
 

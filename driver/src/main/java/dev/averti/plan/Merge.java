@@ -51,8 +51,12 @@ public record Merge(
   /** How one aggregate's values on several shards become one. */
   public sealed interface Fold {}
 
-  /** A SUM or COUNT. */
-  public record Sum(int column) implements Fold {}
+  /**
+   * A SUM or COUNT.
+   *
+   * @param ofProducts whether it may have more decimals than are shown
+   */
+  public record Sum(int column, boolean ofProducts) implements Fold {}
 
   /** An AVG, from two columns that are summed. */
   public record Average(int column, int sum, int count) implements Fold {}

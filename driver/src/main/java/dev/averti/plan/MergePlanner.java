@@ -335,19 +335,23 @@ final class MergePlanner {
           && folds.add(new Merge.Extreme(column, key.descending(call.name().equals("MAX"))));
     }
     if (call.distinct() || call.name().equals("COUNT")) {
-      return !call.distinct() && folds.add(new Merge.Sum(column));
+      return !call.distinct() && folds.add(new Merge.Sum(column, false));
     }
     if (call.arguments().size() != 1 || analysis.hasHiddenDigits(call.arguments().get(0), block)) {
       return false;
     }
+    Expr argument = call.arguments().get(0);
+    boolean products = analysis.multiplies(argument, block);
     if (call.name().equals("AVG")) {
-      Expr argument = call.arguments().get(0);
       int sum = keys.helper(writer -> writer.text("SUM(").operand(argument).text(")"));
       int count = keys.helper(writer -> writer.text("COUNT(").operand(argument).text(")"));
       return folds.addAll(
-          List.of(new Merge.Sum(sum), new Merge.Sum(count), new Merge.Average(column, sum, count)));
+          List.of(
+              new Merge.Sum(sum, products),
+              new Merge.Sum(count, false),
+              new Merge.Average(column, sum, count)));
     }
-    return call.name().equals("SUM") && folds.add(new Merge.Sum(column));
+    return call.name().equals("SUM") && folds.add(new Merge.Sum(column, products));
   }
 
   private Merge merge(List<Relation.Table> drivers) {

@@ -1,5 +1,6 @@
 package dev.averti.plan;
 
+import dev.averti.plan.Gather.Doubt;
 import dev.averti.plan.Gather.Part;
 import dev.averti.plan.Gather.Shipped;
 import dev.averti.plan.Relation.Ref;
@@ -14,6 +15,7 @@ import dev.averti.sql.Query.Select;
 import dev.averti.sql.Query.Term;
 import dev.averti.support.Names;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -92,17 +94,7 @@ final class PartialAggregates {
       }
     }
     return select.results().stream().allMatch(this::isSplittable)
-        && select.tail().orderBy().stream()
-            .flatMap(term -> term.expr().children().stream())
-            .noneMatch(operand -> operand.anyMatch(this::isAliasOrColumn))
         && Averages.canBeQuotients(analysis, block);
-  }
-
-  /** Whether the name is in doubt. Inside an expression that sorts, it is the column's. */
-  private boolean isAliasOrColumn(Expr expr) {
-    return expr instanceof Expr.Column column
-        && bound.ref(column) == null
-        && Bound.hasColumn(block, column);
   }
 
   private boolean isSplittable(Expr expr) {
@@ -111,8 +103,11 @@ final class PartialAggregates {
     }
     if (expr instanceof Expr.Column column) {
       // HAVING may name one of several tables' columns by what GROUP BY has, which a copy hides.
-      return !(isAliasOrColumn(column) && block.itemsNamed(column.name()).isEmpty())
-          && bare.add(column);
+      boolean ambiguous =
+          bound.ref(column) == null
+              && block.itemsNamed(column.name()).isEmpty()
+              && Bound.hasColumn(block, column);
+      return !ambiguous && bare.add(column);
     }
     if (!(expr instanceof Expr.Call call && call.isAggregate())) {
       return !(expr instanceof Expr.Call other && other.name().equals("MATCH"))
@@ -179,14 +174,8 @@ final class PartialAggregates {
       return true;
     }
     if (expr instanceof Expr.Column || expr.is(Operator.ARITHMETIC)) {
-      // Arithmetic on these has another width or sign once it is stored.
-      boolean computed = !(expr instanceof Expr.Column);
-      return expr.find(Expr.Column.class).stream()
-          .map(bound::column)
-          .anyMatch(
-              column ->
-                  column != null
-                      && (column.type().equals("bit") || (computed && column.unsigned())));
+      Column column = bound.column(expr);
+      return column != null && column.type().equals("bit");
     }
     return (expr instanceof Expr.Operation && !expr.is(Operator.OTHER))
         || expr.find(Expr.Column.class).stream()
@@ -201,7 +190,7 @@ final class PartialAggregates {
       finish.replace(call.span(), writer -> writer.text(finished));
     }
     if (columns.isEmpty()) {
-      send(null, writer -> writer.text("COUNT(*)"));
+      send(null, Set.of(), writer -> writer.text("COUNT(*)"));
     }
     Hole copy = new Hole();
     finish.replace(select.source(), writer -> writer.text("FROM ").hole(copy));
@@ -269,7 +258,7 @@ final class PartialAggregates {
         String name = ownName ? column.name() : nextName();
         sent.put(ref, name);
         Consumer<Writer> text = writer -> writer.text(ref.sql());
-        send(new Shipped(name, bound.column(column), false, false, origin(ref)), text, text);
+        send(new Shipped(name, bound.column(column), false, Set.of(), origin(ref)), text, text);
       }
       if (ref != null && column.table() != null) {
         String name = alias + "." + Names.quote(String.valueOf(sent.get(ref)));
@@ -302,7 +291,8 @@ final class PartialAggregates {
     if (call.distinct() && !SortKeys.isExtreme(call)) {
       List<String> values = new ArrayList<>();
       for (Expr argument : call.arguments()) {
-        values.add(send(bound.column(argument), writer -> writer.operand(argument)));
+        values.add(
+            send(storedAs(argument), doubts(call, argument), writer -> writer.operand(argument)));
         if (!(argument instanceof Expr.Value)) {
           groupBy.add(writer -> writer.operand(argument));
         }
@@ -311,17 +301,21 @@ final class PartialAggregates {
     }
     if (name.equals("AVG")) {
       Expr argument = call.arguments().get(0);
-      String sum = send(null, writer -> writer.text("SUM(").operand(argument).text(")"));
-      String count = send(null, writer -> writer.text("COUNT(").operand(argument).text(")"));
+      String sum =
+          send(
+              null,
+              doubts(call, argument),
+              writer -> writer.text("SUM(").operand(argument).text(")"));
+      String count =
+          send(null, Set.of(), writer -> writer.text("COUNT(").operand(argument).text(")"));
       return "(SUM(" + sum + ") / SUM(" + count + "))";
     }
     if (SortKeys.isExtreme(call)) {
       // The result's type follows from the argument's, and from whether that is a mere column.
       Expr argument = call.arguments().get(0);
-      Column column = bound.column(argument);
       String extreme =
           send(
-              new Shipped(nextName(), column, false, column == null && mayMeetText(call), null),
+              new Shipped(nextName(), storedAs(argument), false, doubts(call, argument), null),
               writer -> writer.copy(call.span()),
               writer -> writer.operand(argument));
       return name
@@ -329,18 +323,59 @@ final class PartialAggregates {
           + (argument instanceof Expr.Column ? extreme : "COALESCE(" + extreme + ")")
           + ")";
     }
-    String partial = send(null, writer -> writer.copy(call.span()));
+    String partial = send(null, doubts(call, call), writer -> writer.copy(call.span()));
     return name.equals("COUNT")
         ? "CAST(COALESCE(SUM(" + partial + "), 0) AS SIGNED)"
         : name + "(" + partial + ")";
+  }
+
+  /** Of a value that is sent for an aggregate. */
+  private Set<Doubt> doubts(Expr.Call call, Expr value) {
+    Set<Doubt> doubts = EnumSet.noneOf(Doubt.class);
+    if (analysis.multiplies(value, block)) {
+      doubts.add(Doubt.DIGITS);
+    }
+    if (SortKeys.isExtreme(call) && storedAs(value) == null) {
+      if (mayMeetText(call)) {
+        doubts.add(Doubt.COLLATION);
+      }
+      if (!isStoredAnyway() && !analysis.statement.sql().dialect().mariaDb()) {
+        doubts.add(Doubt.WIDTH);
+      }
+    }
+    return doubts;
+  }
+
+  /** Whether one server too may pass the results through a temporary table, which types them. */
+  private boolean isStoredAnyway() {
+    return !select.groupBy().isEmpty()
+        || bound.relationOf.values().stream()
+            .anyMatch(
+                relation ->
+                    relation instanceof Relation.Derived derived
+                        && derived.query.span().contains(select.span()));
+  }
+
+  /** The column whose type a value has: the one it names, or the document it is a part of. */
+  private @Nullable Column storedAs(Expr value) {
+    boolean extracts =
+        value instanceof Expr.Call call
+            ? call.database() == null && call.name().equals("JSON_EXTRACT")
+            : value.span().to() - value.span().from() > 2
+                && analysis.statement.sql().at(value.span().to() - 2).is("->")
+                && value.children().size() == 1
+                && value.children().get(0).span().from() == value.span().from();
+    Column document =
+        extracts && !value.children().isEmpty() ? bound.column(value.children().get(0)) : null;
+    return document != null && document.type().equals("json") ? document : bound.column(value);
   }
 
   private String nextName() {
     return "_averti_c" + columns.size();
   }
 
-  private String send(@Nullable Column column, Consumer<Writer> expression) {
-    return send(new Shipped(nextName(), column, false), expression, expression);
+  private String send(@Nullable Column column, Set<Doubt> doubts, Consumer<Writer> expression) {
+    return send(new Shipped(nextName(), column, false, doubts, null), expression, expression);
   }
 
   private String send(Shipped column, Consumer<Writer> expression, Consumer<Writer> type) {

@@ -91,13 +91,33 @@ public final class Expansion {
       View view = views.get(table.span().from());
       ViewOrder order = view == null ? null : ViewOrder.of(view);
       if (view != null && order != null) {
+        boolean widened = !order.view().columns().equals(view.columns());
+        if (widened && hasStarOverJoin(select)) {
+          refuseLimit(select, table);
+          return;
+        }
         views.put(table.span().from(), order.view());
         ordersByPlace.put(select.tail().span().from(), order.clause(table.alias()));
-        if (!order.view().columns().equals(view.columns())) {
+        if (widened) {
           spellStars(select, table, view.columns());
         }
         return;
       }
+    }
+  }
+
+  private static boolean hasStarOverJoin(Query.Select select) {
+    return select.from() instanceof From.Join
+        && select.items().stream().anyMatch(item -> item.expr() == null && item.starOf() == null);
+  }
+
+  /** Without a LIMIT the query has the same rows in any order, and has asked for none. */
+  private static void refuseLimit(Query.Select select, From.Table view) throws SQLException {
+    if (select.tail().limit() != null) {
+      throw Errors.refused(
+          "The view "
+              + view.name()
+              + " sorts by a value that it does not show, which Averti cannot do under a * over a join. Give the query an ORDER BY, or list the columns.");
     }
   }
 
@@ -110,17 +130,10 @@ public final class Expansion {
   }
 
   /** A star must not show the columns that were added to sort by. */
-  private void spellStars(Query.Select select, From.Table view, List<String> columns)
-      throws SQLException {
+  private void spellStars(Query.Select select, From.Table view, List<String> columns) {
     List<String> qualified =
         columns.stream().map(column -> Names.qualified(view.alias(), column)).toList();
     for (Item item : select.items()) {
-      if (item.expr() == null && item.starOf() == null && select.from() instanceof From.Join) {
-        throw Errors.refused(
-            "The view "
-                + view.name()
-                + " sorts by a value that it does not show, which Averti cannot do under a * over a join. Give the query an ORDER BY, or list the columns.");
-      }
       if (item.expr() == null
           && (item.starOf() == null || view.alias().equalsIgnoreCase(item.starOf()))) {
         dropped.put(item.span().from(), item.span().to());
