@@ -13,7 +13,6 @@ import dev.averti.it.kit.Outcome.Rows;
 import dev.averti.it.kit.Session;
 import dev.averti.it.kit.SharedServers;
 import dev.averti.it.kit.Twin;
-import dev.averti.it.security.Steps;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -147,26 +146,6 @@ class ReportedMistakesTest {
   }
 
   /** An edit alone moves no rows, so it must lose to the transaction. FenceTest has real moves. */
-  @Test
-  void aLateCommitFailsOnceItsRowHasMoved() throws Exception {
-    LocalCluster cluster = SharedServers.newCluster(2);
-    String map = "schemes: {default: {pins: {\"1\": %s}}}\ntables: {users: {key: id}}";
-    Steps.apply(cluster.url(), cluster.map(map.formatted("s0")));
-    try (Connection late = cluster.connect();
-        Connection moved = cluster.shard(1).connect()) {
-      Steps.execute(late, "CREATE TABLE users (id INT PRIMARY KEY, name VARCHAR(20))");
-      Steps.execute(late, "INSERT INTO users VALUES (1, 'apple')");
-      late.setAutoCommit(false);
-      Steps.execute(late, "UPDATE users SET name = 'late' WHERE id = 1");
-
-      Steps.move(cluster.url(), cluster.map(map.formatted("s1")));
-
-      assertThatThrownBy(late::commit).hasFieldOrPropertyWithValue("SQLState", "40001");
-      assertThat(Steps.ask(moved, "SELECT name FROM users")).containsExactly("apple");
-      assertThat(Steps.ask(late, "SELECT name FROM users")).containsExactly("apple");
-    }
-  }
-
   @Test
   void aRejectedChangeOfOwnersSparesAnOpenTransaction() throws Exception {
     Fixture blog = Fixture.named("blog");
