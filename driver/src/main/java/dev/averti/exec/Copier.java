@@ -280,7 +280,7 @@ final class Copier {
     SQLException error = last.join().error();
     if (error != null) {
       // Another failure may have come first, so that nobody has seen whether this one lost it.
-      execution.session.failure(link, error, false);
+      execution.session.unseenFailure(link, error);
     }
     try {
       if (!tables.isEmpty()) {

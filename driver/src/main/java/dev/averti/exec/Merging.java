@@ -21,7 +21,6 @@ import dev.averti.session.Diagnostics;
 import dev.averti.session.Link;
 import dev.averti.session.Session;
 import dev.averti.session.State;
-import dev.averti.support.Errors;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
@@ -140,7 +139,7 @@ final class Merging {
           fields,
           rows,
           Sending.names(execution, scatter.links().get(0).shard()),
-          () -> finish(scatter));
+          scatter::close);
     } catch (SQLException | RuntimeException | Error e) {
       scatter.close();
       throw e;
@@ -156,20 +155,8 @@ final class Merging {
       for (byte[][] row = rows.next(); row != null; row = rows.next()) {
         counts[Scatter.origin(row)]++;
       }
-      finish(scatter);
     }
     return counts;
-  }
-
-  /** A shard goes on to lock rows that the merge has no need of, and may meet a deadlock there. */
-  private void finish(Scatter scatter) throws SQLException {
-    boolean begun = session.hasBegun();
-    scatter.close();
-    if (begun && !session.hasBegun()) {
-      throw Errors.rolledBack(
-          "The query met a deadlock on a shard. The transaction was rolled back; run it again.",
-          null);
-    }
   }
 
   /** After a locking read, whether a row that it should have returned may be on another shard. */

@@ -59,12 +59,9 @@ public final class Options {
 
   /** Time-outs are not among them: a {@link Cancellation} keeps those for all shards at once. */
   void applyTo(Statement statement) throws SQLException {
-    if (fetchSize != 0) {
-      statement.setFetchSize(fetchSize);
-    }
-    if (maxRows != 0) {
-      statement.setLargeMaxRows(maxRows);
-    }
+    // Even where they are zero, since the URL or Connector/J's cache may have given it others.
+    statement.setFetchSize(fetchSize);
+    statement.setLargeMaxRows(maxRows);
     if (maxFieldSize != 0) {
       statement.setMaxFieldSize(maxFieldSize);
     }

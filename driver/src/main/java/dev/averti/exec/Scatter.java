@@ -203,7 +203,7 @@ final class Scatter implements AutoCloseable {
       SQLException error = drained.get(i).error();
       if (error != null) {
         // Nobody wants these rows, but the error may have cost the connection or the transaction.
-        execution.session.failure(unread.get(i).link, error, false);
+        execution.session.unseenFailure(unread.get(i).link, error);
       }
     }
     sources.forEach(Source::closeStatement);
@@ -351,7 +351,7 @@ final class Scatter implements AutoCloseable {
           statement.close();
         }
       } catch (SQLException e) {
-        execution.session.failure(link, e, false);
+        execution.session.unseenFailure(link, e);
       }
       if (!direct) {
         patience(link).setValue(usualPatience);

@@ -109,20 +109,19 @@ final class Sending {
         ready -> {
           PreparedStatement bound =
               execution.parameters == null ? null : execution.statements().shelved(link, text);
-          ResultSetImpl rows;
           try {
-            rows = link.host().query(link.connection(), bound, text.sql());
+            ResultSetImpl rows = link.host().query(link.connection(), bound, text.sql());
+            execution.cancellation.check();
+            Results results = new Results();
+            add(results, rows);
+            results.conditions = Diagnostics.read(link);
+            finish(results, 0, 0, false);
+            return results;
           } finally {
             if (bound != null) {
               Shelf.tidy(bound);
             }
           }
-          execution.cancellation.check();
-          Results results = new Results();
-          add(results, rows);
-          results.conditions = Diagnostics.read(link);
-          finish(results, 0, 0, false);
-          return results;
         });
   }
 

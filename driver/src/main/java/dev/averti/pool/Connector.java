@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Opens one driver's physical connections: marked first, and then checked against the map. */
@@ -39,7 +40,6 @@ public final class Connector {
 
   private static final Map<String, String> DEFAULTS =
       Map.of(
-          "cachePrepStmts", "true",
           "prepStmtCacheSize", "250",
           "prepStmtCacheSqlLimit", "2048",
           "connectTimeout", "5000",
@@ -110,6 +110,11 @@ public final class Connector {
       Properties properties = new Properties();
       properties.putAll(DEFAULTS);
       properties.putAll(Tls.merge(parsed.getOriginalProperties(), url.connectorProperties()));
+      // A server's statement keeps the types that it first saw, past an ALTER or another setter.
+      boolean onServer =
+          Stream.of("useServerPrepStmts", "useCursorFetch")
+              .anyMatch(name -> properties.getProperty(name, "").matches("(?i)true|yes"));
+      properties.putIfAbsent("cachePrepStmts", Boolean.toString(!onServer));
       return properties;
     } catch (CJException e) {
       throw Faults.explain(shard, url.user(), SQLExceptionsMapping.translateException(e));

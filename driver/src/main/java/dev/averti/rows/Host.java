@@ -17,6 +17,7 @@ import com.mysql.cj.jdbc.result.ResultSetFactory;
 import com.mysql.cj.jdbc.result.ResultSetImpl;
 import com.mysql.cj.jdbc.result.ResultSetInternalMethods;
 import com.mysql.cj.protocol.ResultsetRows;
+import com.mysql.cj.protocol.a.NativePacketPayload;
 import com.mysql.cj.protocol.a.result.AbstractResultsetRows;
 import com.mysql.cj.protocol.a.result.ByteArrayRow;
 import com.mysql.cj.protocol.a.result.ResultsetRowsStatic;
@@ -70,11 +71,16 @@ public final class Host {
     ServerPreparedQuery query = (ServerPreparedQuery) statement.getQuery();
     QueryBindings bindings = query.getQueryBindings();
     bindings.setNumberOfExecutions(bindings.getNumberOfExecutions() + 1);
+    NativePacketPayload reply = null;
     try {
-      return query.serverExecute(-1, false, null, detached);
+      reply = query.sendExecutePacket(query.prepareExecutePacket(), "");
+      return query.readExecuteResult(reply, -1, false, null, detached, "");
     } catch (CJException e) {
       throw Exchange.failure(settings.getSession(), e, e.getCause() instanceof Error);
     } catch (RuntimeException e) {
+      if (reply != null) {
+        throw Exchange.failure(settings.getSession(), e, true);
+      }
       // As Connector/J reports a value that it cannot convert.
       throw new SQLException(e.toString(), "S1000", e);
     }

@@ -368,6 +368,17 @@ public final class Session {
     return failure;
   }
 
+  /**
+   * The same for an error that is not thrown. If it ends the transaction, the next step says so.
+   */
+  public void unseenFailure(Link link, SQLException e) {
+    boolean begun = hasBegun();
+    SQLException failure = failure(link, e, false);
+    if (begun && !hasBegun() && !closed) {
+      transactions.abandon(failure);
+    }
+  }
+
   /** Whether the connections that it cannot do without still answer. It asks no other shard. */
   public boolean isValid(int seconds) throws SQLException {
     for (Link link : holdings.all()) {

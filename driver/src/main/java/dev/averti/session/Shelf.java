@@ -45,7 +45,7 @@ public final class Shelf {
 
   public Statement plain(boolean escapes) throws SQLException {
     if (plain == null) {
-      plain = connection.createStatement();
+      plain = withoutLimits(connection.createStatement());
     }
     plain.setEscapeProcessing(escapes);
     return plain;
@@ -60,9 +60,17 @@ public final class Shelf {
         eldest.remove();
         closed.close();
       }
-      statement = connection.prepareStatement(sql);
+      statement = withoutLimits(connection.prepareStatement(sql));
       prepared.put(sql, statement);
     }
+    return statement;
+  }
+
+  /** It may have the URL's, or from Connector/J's cache those of an earlier caller. */
+  private static <T extends Statement> T withoutLimits(T statement) throws SQLException {
+    statement.setFetchSize(0);
+    statement.setMaxRows(0);
+    statement.setMaxFieldSize(0);
     return statement;
   }
 
@@ -89,6 +97,7 @@ public final class Shelf {
     prepared.clear();
     plain = null;
     for (Statement statement : all) {
+      statement.setPoolable(false);
       statement.close();
     }
   }

@@ -36,7 +36,9 @@ final class Transactions {
       throw new Flight.Moved();
     } else if (transaction.lost != null) {
       throw Errors.rolledBack(
-          "The transaction has lost a shard's connection, and can only roll back.",
+          transaction.branches.isEmpty()
+              ? "The transaction met a deadlock, and was rolled back. Roll back, and run it again."
+              : "The transaction has lost a shard's connection, and can only roll back.",
           transaction.lost);
     }
     return transaction;

@@ -120,7 +120,7 @@ class RoundTripsTest {
       textBlock =
           """
           1 | | SELECT n FROM users WHERE id = ?1
-          1 | &useServerPrepStmts=true | SELECT n FROM users WHERE id = ?1
+          1 | &useServerPrepStmts=true&cachePrepStmts=true | SELECT n FROM users WHERE id = ?1
           1 | | SELECT n FROM users WHERE id = 1
           1 | | SELECT p.n FROM users u JOIN posts p ON p.user_id = u.id WHERE u.id = ?1
           1 | | UPDATE users SET n = n + 1 WHERE id = ?1

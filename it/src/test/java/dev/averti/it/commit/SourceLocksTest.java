@@ -3,6 +3,7 @@ package dev.averti.it.commit;
 import static dev.averti.it.kit.Await.eventually;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.averti.examples.local.Database;
 import dev.averti.it.kit.Fixture;
@@ -12,6 +13,7 @@ import dev.averti.support.SqlSupplier;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.SQLTransactionRollbackException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -161,6 +163,35 @@ class SourceLocksTest {
       }
     }
     assertThat(results.get(1)).isEqualTo(results.get(0));
+  }
+
+  /** The merge gives up on its sort key, and meets the deadlock in rows that it has no use for. */
+  @ParameterizedTest
+  @ValueSource(strings = {"ROUND(sku * 1e0, 1)", "sku LIMIT 20000"})
+  void aDeadlockInRowsThatNobodyReadsStillEndsTheTransaction(String order) throws Exception {
+    for (SqlSupplier<Connection> side : sides()) {
+      try (Connection victim = begin(side, "REPEATABLE READ");
+          Connection rival = begin(side, "REPEATABLE READ")) {
+        run(victim, "UPDATE cart SET qty = 100 WHERE k = 1 AND sku = 1");
+        // A server sacrifices the transaction that has done less.
+        for (int sku = 2; sku < 22; sku++) {
+          run(rival, "INSERT INTO cart VALUES (1, " + sku + ", 1)");
+        }
+        Future<?> waiting = started(rival, "UPDATE cart SET qty = 2 WHERE k = 1 AND sku = 1");
+        assertThatThrownBy(
+                () -> {
+                  run(
+                      victim,
+                      "INSERT INTO sold (k, sku) SELECT 1, sku FROM cart ORDER BY " + order);
+                  victim.commit();
+                })
+            .isInstanceOf(SQLTransactionRollbackException.class);
+        waiting.get(1, MINUTES);
+        rival.rollback();
+        victim.rollback();
+        assertThat(run(victim, "SELECT COUNT(*) FROM sold")).containsExactly("2");
+      }
+    }
   }
 
   @Test
