@@ -219,6 +219,10 @@ final class Sending {
     }
     try {
       options.applyTo(statement);
+      if (opensCursor()) {
+        // MySQL may not answer a later caller who runs the cached statement without one.
+        statement.setPoolable(false);
+      }
       if (parameters != null) {
         parameters.bind((PreparedStatement) statement, text.parameters());
       }
@@ -257,10 +261,14 @@ final class Sending {
     return options.concurrency == ResultSet.CONCUR_UPDATABLE && access != Access.WRITE;
   }
 
+  private boolean opensCursor() {
+    return options.fetchSize > 0 && execution.executor.isOn("useCursorFetch", false);
+  }
+
   private boolean needsConnection() {
     return options.streams()
         || isUpdatable()
-        || (options.fetchSize > 0 && execution.executor.isOn("useCursorFetch", false))
+        || opensCursor()
         // The reports of table maintenance have no BLOB, and are read whole to be put together.
         || (execution.executor.isOn("emulateLocators", false)
             && !(execution.plan.action() instanceof SchemaChange));
